@@ -1,0 +1,44 @@
+/*
+ * How a sandbox's mount table reaches the kernel: as a view, a tree of the folders that are
+ * mounted. Its first level is the superblock. Each further edge is one piece of a file name.
+ * Where something is mounted, the node holds the automaton's state for each mount point.
+ */
+#pragma once
+
+#include "portable.h"
+
+#define MINOR_BITS 20
+
+/* These can be mounted afresh, so all their superblocks count as one. No device has this major. */
+#define DEVICE_PROC 0xffffffffU
+#define DEVICE_SYSFS 0xfffffffeU
+
+#define MAX_DEPTH 1024 /* folders above a file; a deeper one is refused */
+#define MAX_NAMES 5    /* names of one file that the policy tells apart; more are refused */
+#define PIECE_SIZE 24
+
+struct view_key {
+	__u32 view;
+	__u32 parent; /* a node, or 0 for a superblock */
+	union {
+		__u32 device;
+		/* "/name" is cut into pieces and filled with zeros, so the last is never full. */
+		char piece[PIECE_SIZE];
+	};
+};
+
+enum view_flag {
+	VIEW_ONLY_NAME = 1 << 0, /* names from further up end here */
+	VIEW_TOO_MANY_NAMES = 1 << 1,
+	VIEW_SHARED = 1 << 2, /* a superblock on which the kernel notes who made each file */
+};
+
+struct view_node {
+	__u32 node; /* 0 if nothing is mounted from further down */
+	__u32 states[MAX_NAMES];
+	__u32 flags;
+	__u32 unmounts; /* for a superblock: how often its device had been given up */
+};
+
+_Static_assert(sizeof(struct view_key) == 32, "pinned maps depend on this layout");
+_Static_assert(sizeof(struct view_node) == 32, "pinned maps depend on this layout");

@@ -1,0 +1,12 @@
+/* Each command gets its own name as argv[0] and returns the exit status. */
+#pragma once
+
+int command_run(int argc, char **argv);
+int command_check(int argc, char **argv);
+int command_why(int argc, char **argv);
+int command_trust(int argc, char **argv);
+int command_reload(int argc, char **argv);
+int command_approve(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_doctor(int argc, char **argv);
+int command_daemon(int argc, char **argv);
