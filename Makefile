@@ -1,31 +1,37 @@
 BUILD ?= build
 CLANG ?= clang
-BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool)
+# Ubuntu's /usr/sbin/bpftool is a wrapper that only works with the running kernel's tools.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 VERSION := 0.1.0
 
 LIBRARIES := libbpf libelf zlib libcjson libsystemd libsodium libcares ldns
 INCLUDES := -Ibpf -Iloader -Iuserspace -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Werror
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
-ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"' $(WARNINGS) $(INCLUDES) $(CFLAGS)
+CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"' $(WARNINGS) $(INCLUDES)
 LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 BPF_CFLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -Ibpf -Ivmlinux \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
-SOURCES := $(wildcard loader/*.c userspace/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# Everything but a program's main.c goes into one archive, from which each takes what it needs.
+SOURCES := $(filter-out %/main.c,$(wildcard loader/*.c userspace/*/*.c))
+ARCHIVE := $(BUILD)/libpaddock.a
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 
 all: $(BUILD)/paddock
 
-$(BUILD)/paddock: $(OBJECTS)
+$(BUILD)/paddock: $(BUILD)/userspace/cli/main.o $(ARCHIVE)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+$(ARCHIVE): $(SOURCES:%.c=$(BUILD)/%.o)
 
-$(filter $(BUILD)/loader/%,$(OBJECTS)): | $(SKELETONS)
+%.a:
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
 	@mkdir -p $(@D)
@@ -36,6 +42,14 @@ $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen object $(BUILD)/bpf/$*.linked.o $<
 	$(BPFTOOL) gen skeleton $(BUILD)/bpf/$*.linked.o name $*_bpf >$@
+
+# Installs those sections of packages.txt, then makes the targets on every core.
+define prepare
+@make/install-packages build $(1)
++@$(MAKE) --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync $(2)
+endef
+
+include make/tests.mk make/lint.mk
 
 clean:
 	rm -rf $(BUILD)

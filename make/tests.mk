@@ -1,0 +1,71 @@
+# The test programs, and the targets that run them. See docs/testing.md.
+
+KERNELS ?= 6.1 6.12
+RUN_TESTS = BUILD='$(abspath $(BUILD))' KERNELS='$(KERNELS)' ONLY='$(ONLY)' FILTER='$(FILTER)' \
+	tests/runner/run
+
+programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
+objects = $(patsubst %.c,$(1)/%.o,$(wildcard $(2)))
+
+# Unit tests and fuzz targets share one instrumented build.
+CHECKED := $(BUILD)/sanitized
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_TESTS := $(call programs,tests/unit/*_test.c)
+UNIT_SUPPORT := $(filter-out %_test.o,$(call objects,$(CHECKED),tests/unit/*.c))
+FUZZERS := $(call programs,tests/fuzz/*_fuzz.c)
+
+$(CHECKED)/%.o: %.c | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(CLANG) $(BASE_CFLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+$(CHECKED)/libpaddock.a: $(SOURCES:%.c=$(CHECKED)/%.o)
+
+$(UNIT_TESTS): $(BUILD)/%: $(CHECKED)/%.o $(UNIT_SUPPORT) $(CHECKED)/libpaddock.a
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(FUZZERS): $(BUILD)/%: $(CHECKED)/%.o $(CHECKED)/libpaddock.a
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
+
+# Programs for the guest are built like the product, since emulation makes sanitizers crawl.
+TOOLS := $(call programs,tests/tools/*.c)
+BENCHMARKS := $(call programs,tests/bench/*.c)
+KERNEL_TESTS := $(call programs,tests/kernel/*_test.c)
+KERNEL_SUITES := $(patsubst %/run,$(BUILD)/%/suite,$(wildcard tests/kernel/*/run))
+GUEST_SUPPORT := $(BUILD)/tests/libsupport.a $(ARCHIVE)
+
+$(BUILD)/tests/%.o: INCLUDES += -Itests
+$(BUILD)/tests/libsupport.a: $(call objects,$(BUILD),tests/support/*.c)
+
+$(TOOLS) $(BENCHMARKS) $(KERNEL_TESTS): %: %.o $(GUEST_SUPPORT)
+	$(CC) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+
+.SECONDEXPANSION:
+$(KERNEL_SUITES): $(BUILD)/%/suite: $$(call objects,$(BUILD),$$*/*.c) $(GUEST_SUPPORT)
+	$(CC) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+
+native-programs: all $(TOOLS) $(UNIT_TESTS) $(FUZZERS)
+guest-programs: all $(TOOLS) $(KERNEL_TESTS) $(KERNEL_SUITES)
+
+test:
+	$(call prepare,guest workload test,native-programs guest-programs)
+	@$(RUN_TESTS) native guest
+
+test-native:
+	$(call prepare,workload test,native-programs)
+	@$(RUN_TESTS) native
+
+test-guest:
+	$(call prepare,guest workload test,guest-programs)
+	@$(RUN_TESTS) guest
+
+demo:
+	$(call prepare,guest workload,all $(TOOLS))
+	@BUILD='$(abspath $(BUILD))' tests/demo/run
+
+bench:
+	$(call prepare,guest workload,all $(TOOLS) $(BENCHMARKS))
+	@BUILD='$(abspath $(BUILD))' tests/bench/run
+
+.PHONY: native-programs guest-programs test test-native test-guest demo bench
