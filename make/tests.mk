@@ -35,7 +35,7 @@ KERNEL_TESTS := $(call programs,tests/kernel/*_test.c)
 KERNEL_SUITES := $(patsubst %/run,$(BUILD)/%/suite,$(wildcard tests/kernel/*/run))
 GUEST_SUPPORT := $(BUILD)/tests/libsupport.a $(ARCHIVE)
 
-$(BUILD)/tests/%.o: INCLUDES += -Itests
+$(BUILD)/tests/%.o $(CHECKED)/tests/%.o: INCLUDES += -Itests
 $(BUILD)/tests/libsupport.a: $(call objects,$(BUILD),tests/support/*.c)
 
 $(TOOLS) $(BENCHMARKS) $(KERNEL_TESTS): %: %.o $(GUEST_SUPPORT)
