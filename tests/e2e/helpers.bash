@@ -42,7 +42,7 @@ process_is_gone() {
 # Every secret in it holds the word SECRET.
 make_user() {
 	local name=$1 home=/home/$1 id
-	if ! grep -q "^$name:.*:paddock test:" /etc/passwd; then
+	if [[ $name != root ]] && ! grep -q "^$name:.*:paddock test:" /etc/passwd; then
 		id=$((42000 + $(wc -l </etc/passwd)))
 		sed -i "/^$name:/d" /etc/passwd /etc/group
 		echo "$name:*:$id:$id:paddock test:$home:/bin/bash" >>/etc/passwd
@@ -88,9 +88,7 @@ fresh_tmpfs() {
 # Usage: as_user USER COMMAND...
 # Keeps the working directory and the environment, except for the user's identity.
 as_user() {
-	local home=/home/$1
-	[[ $1 != root ]] || home=/root
-	HOME=$home USER=$1 LOGNAME=$1 setpriv --reuid "$1" --regid "$1" --clear-groups -- "${@:2}"
+	HOME=/home/$1 USER=$1 LOGNAME=$1 setpriv --reuid "$1" --regid "$1" --clear-groups -- "${@:2}"
 }
 
 daemon_answers() {
