@@ -69,6 +69,7 @@ enum operation {
 	OP_KEYRING,
 	OP_IPC,
 	OP_BORROW_CREDENTIALS,
+	OP_GET_ATTRIBUTES,
 
 	/* These have `peer` and, where the kernel read one, a host name as their target. */
 	OP_SOCKET = 32,

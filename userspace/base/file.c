@@ -1,6 +1,8 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,6 +76,38 @@ int folder_create(const char *path, mode_t mode)
 			return fail_errno("cannot create %s", part);
 	}
 	return 0;
+}
+
+int folder_list(const char *path, struct strings *names)
+{
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return fail_errno("cannot list %s", path);
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			strings_add(names, entry->d_name);
+	closedir(folder);
+	return 0;
+}
+
+int folder_remove(const char *path)
+{
+	char *roots[] = {(char *)path, NULL};
+	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_XDEV, NULL);
+	int err = tree ? 0 : negative_errno();
+
+	for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+		const char *name = entry->fts_accpath;
+
+		if (entry->fts_info == FTS_D ? (entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU &&
+						       lchmod(name, S_IRWXU)
+					     : remove(name) && errno != ENOENT)
+			err = negative_errno();
+	}
+	if (tree)
+		fts_close(tree);
+	return err ? fail_system(err, "cannot remove %s", path) : 0;
 }
 
 uint64_t file_stamp(uint64_t stamp, const char *path)

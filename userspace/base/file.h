@@ -16,6 +16,11 @@ int file_replace(const char *path, mode_t mode, const void *data, size_t size);
 /* Creates the folder and its missing parents. Those that it creates get exactly `mode`. */
 int folder_create(const char *path, mode_t mode);
 
+/* Appends the names in the folder, without "." and "..". */
+int folder_list(const char *path, struct strings *names);
+/* Removes a tree of any depth, read-only folders too. Follows no link and enters no mount. */
+int folder_remove(const char *path);
+
 /* Folds the file's identity, size and times into `stamp`, so that any edit changes the result. */
 uint64_t file_stamp(uint64_t stamp, const char *path);
 

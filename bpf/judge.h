@@ -1,0 +1,175 @@
+/* The one file decision. Hooks say what they want, and call this. */
+#pragma once
+
+#include <linux/stat.h>
+
+#include "naming.h"
+#include "owner.h"
+#include "report.h"
+
+/* A filesystem that the sandbox mounted starts empty, so nothing on it needs protecting. */
+#define VERDICT_ALL (VERDICT_READ | VERDICT_WRITE | VERDICT_SOCKET | VERDICT_DEVICE)
+
+struct request {
+	__u64 dentry;
+	__u32 number;
+	__u16 access;
+	__u8 operation;
+	__u8 reason;
+};
+
+GLOBAL int refuse_file(struct slot *slot, const struct request *request, int error)
+{
+	if (!slot || !request)
+		return -EACCES;
+	struct draft *draft = report_begin(slot, request->operation, request->reason);
+
+	if (draft) {
+		draft->report.access = request->access;
+		draft->report.number = request->number;
+		report_target_file(draft, request->dentry);
+	}
+	return report_refusal(slot, draft, request->reason, error);
+}
+
+/* Pipes, sockets and memfds have no name, and overlayfs repeats requests on its layers. */
+INLINE bool needs_no_judging(struct dentry *dentry)
+{
+	return (dentry->d_sb->s_flags & SB_NOUSER) || acting_for_mounter();
+}
+
+INLINE __u32 kind_of(const struct inode *inode)
+{
+	return inode && S_ISDIR(inode->i_mode) ? 0 : ACCESS_NOT_FOLDER;
+}
+
+/* Why `access` to the file is refused, if it is. Leaves the file's position in `search`. */
+INLINE enum reason judge(struct slot *slot, struct dentry *dentry, __u32 access,
+			 struct search *search, bool quickly)
+{
+	if ((access & ACCESS_WRITE) && !(access & ACCESS_DEVICE)) {
+		__u32 magic = dentry->d_sb->s_magic;
+
+		if (steers_kernel(magic) &&
+		    !(magic == PROC_SUPER_MAGIC &&
+		      describes_own_process(slot, (__u64)BPF_CORE_READ(dentry, d_inode))))
+			return REASON_KERNEL_FILESYSTEM;
+	}
+
+	enum reason reason = quickly && locate_quickly(slot, dentry, search)
+				     ? REASON_NONE
+				     : locate(slot, address_of(dentry), search);
+	if (reason == REASON_UNKNOWN_FILESYSTEM) {
+		struct super_block *sb = dentry->d_sb;
+
+		search->walk.position = (struct position){0};
+		if (made_inside(slot, sb->s_root->d_inode))
+			search->walk.verdict = VERDICT_ALL;
+		else if (sb->s_magic == MQUEUE_MAGIC) /* In use even where it is not mounted. */
+			search->walk.verdict = VERDICT_OWN;
+		else
+			return reason;
+	} else if (reason) {
+		return reason;
+	}
+
+	if ((search->walk.verdict & VERDICT_OWN) && is_own_or_free(slot, dentry))
+		access |= ACCESS_OWN;
+	return decide(search->walk.verdict, access) ? REASON_NONE : REASON_POLICY;
+}
+
+/* Judges one name, and gives the hook's result. */
+INLINE int check(struct slot *slot, struct dentry *dentry, enum operation operation, __u32 access)
+{
+	bool opening = operation == OP_READ || operation == OP_WRITE;
+	struct search search = {0};
+
+	if (needs_no_judging(dentry))
+		return 0;
+	enum reason reason = judge(slot, dentry, access, &search, opening);
+	if (!reason)
+		return 0;
+	if ((opening || operation == OP_TRUNCATE) &&
+	    held_as_stdio((__u64)BPF_CORE_READ(dentry, d_inode), access))
+		return 0;
+
+	struct request request = {(__u64)dentry, 0, access, operation, reason};
+	return hook_result(refuse_file(slot, &request, EACCES));
+}
+
+/* The same for a hook that has not yet looked whether the task is in a sandbox. */
+INLINE int check_current(struct dentry *dentry, enum operation operation, __u32 access)
+{
+	struct slot *slot = current_sandbox();
+
+	return slot ? check(slot, dentry, operation, access) : 0;
+}
+
+INLINE int refuse_outright(struct slot *slot, struct dentry *dentry, enum operation operation,
+			   enum reason reason, __u32 number, int error)
+{
+	struct request request = {(__u64)dentry, number, 0, operation, reason};
+
+	return hook_result(refuse_file(slot, &request, error));
+}
+
+/* Moves the position into the folder. Fails if a mount's root would move along with it. */
+INLINE bool enter_folder(struct walk *walk)
+{
+	return !walk->position.node && walk_name(walk, 0, 0);
+}
+
+/* Whether every state of `some` is among those of `all`. */
+GLOBAL int states_within(const struct position *some, const struct position *all)
+{
+	__u32 missing = 0;
+
+	if (!some || !all)
+		return false;
+	for (int i = 0; i < MAX_NAMES; i++) {
+		__u64 absent = -(__u64)some->states[i]; /* The top bit, with no branch to verify. */
+
+		for (int j = 0; j < MAX_NAMES; j++)
+			absent &= -(__u64)(some->states[i] ^ all->states[j]);
+		missing |= absent >> 63;
+	}
+	return !missing;
+}
+
+/*
+ * Judges a second name for a file. Both must be writable, and so readable: the file gains
+ * nothing. A folder must also leave every name below it with the same rules, which equal states
+ * prove. EXDEV makes mv and package managers fall back on a copy, which is judged file by file.
+ */
+INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry *to,
+			  enum operation operation)
+{
+	struct request request = {.access = ACCESS_WRITE | kind_of(from->d_inode),
+				  .operation = operation};
+	bool is_folder = !(request.access & ACCESS_NOT_FOLDER), movable = true;
+	struct search search = {0};
+
+	if (acting_for_mounter())
+		return 0;
+	request.reason = judge(slot, to, request.access, &search, false);
+	if (request.reason) {
+		request.dentry = (__u64)to;
+		return hook_result(refuse_file(slot, &request, EACCES));
+	}
+	if (is_folder)
+		movable = enter_folder(&search.walk);
+	struct position target = search.walk.position;
+	__u32 table = search.walk.table;
+
+	request.reason = judge(slot, from, request.access, &search, false);
+	request.dentry = (__u64)from;
+	if (request.reason)
+		return hook_result(
+			refuse_file(slot, &request, operation == OP_LINK ? EXDEV : EACCES));
+	if (!is_folder || (movable && table == search.walk.table && enter_folder(&search.walk) &&
+			   states_within(&target, &search.walk.position) &&
+			   states_within(&search.walk.position, &target)))
+		return 0;
+	request.reason = REASON_CHANGES_RULES;
+	return hook_result(refuse_file(slot, &request, EXDEV));
+}

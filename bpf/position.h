@@ -1,0 +1,148 @@
+/* Moves a file's position, in the automaton and in the view, down by one name. */
+#pragma once
+
+#include "automaton.h"
+#include "decide.h"
+#include "names.h"
+#include "sandbox.h"
+
+#define MAX_PIECES 43 /* FUSE names reach 1,024 bytes */
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_VIEW_NODES);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(pinning, LIBBPF_PIN_BY_NAME);
+	__type(key, struct view_key);
+	__type(value, struct view_node);
+} views SEC(".maps");
+
+struct position {
+	__u32 node;              /* in the view; 0 once no mount starts further down */
+	__u32 states[MAX_NAMES]; /* one for each name that differs; the first 0 ends them */
+};
+
+/* Numbers only, so that global functions can take it. */
+struct walk {
+	struct position position;
+	struct view_key key; /* with the piece of a name that is being matched */
+	__u64 name;          /* the address of what is left of that name */
+	__u32 name_left;
+	__u32 table;
+	__u32 verdict; /* of the position */
+};
+
+/* Returns false if there is no room, or if `state` says that matching failed. */
+INLINE bool position_add(struct position *position, __u32 state)
+{
+#pragma unroll
+	for (int i = 0; i < MAX_NAMES; i++) {
+		if (!position->states[i])
+			position->states[i] = state;
+		if (position->states[i] == state)
+			return state;
+	}
+	return false;
+}
+
+/* Runs `length` bytes of the piece from `state`, and adds the result to the position. */
+GLOBAL int walk_match(struct walk *walk, __u32 state, __u32 length)
+{
+	struct table table;
+
+	if (!walk || !table_open(&table, walk->table))
+		return false;
+#pragma nounroll
+	for (__u64 i = 0; i < PIECE_SIZE && i < length; i++)
+		state = automaton_step(&table, state, walk->key.piece[i]);
+	walk->verdict |= automaton_verdict(&table, state);
+	return position_add(&walk->position, state);
+}
+
+/* The verifier takes a key from the stack only. */
+INLINE const struct view_node *view_lookup(const struct walk *walk)
+{
+	struct view_key key = walk->key;
+
+	return bpf_map_lookup_elem(&views, &key);
+}
+
+/* Follows the view's edge in `key`, and takes on the names of what is mounted from there. */
+GLOBAL int walk_view(struct walk *walk)
+{
+	if (!walk)
+		return false;
+	const struct view_node *node = view_lookup(walk);
+
+	walk->position.node = 0;
+	if (!node)
+		return true;
+	if (node->flags & VIEW_ONLY_NAME) {
+		walk->position = (struct position){0};
+		walk->verdict = 0;
+	}
+	walk->position.node = node->node;
+#pragma nounroll
+	for (int i = 0; i < MAX_NAMES && node->states[i]; i++)
+		if (!walk_match(walk, node->states[i], 0))
+			return false;
+	return !(node->flags & VIEW_TOO_MANY_NAMES);
+}
+
+/* Moves every name on by the first `length` bytes of the piece. */
+INLINE bool walk_bytes(struct walk *walk, __u32 length)
+{
+	struct position before = walk->position;
+
+	walk->position = (struct position){.node = before.node};
+	walk->verdict = 0;
+#pragma nounroll
+	for (int i = 0; i < MAX_NAMES && before.states[i]; i++)
+		if (!walk_match(walk, before.states[i], length))
+			return false;
+	return true;
+}
+
+enum progress {
+	WALK_FAILED,
+	WALK_DONE,
+	WALK_GOES_ON,
+};
+
+/* Matches the name's next piece. `skip` is 1 for the first, which starts with "/". */
+GLOBAL int walk_piece(struct walk *walk, __u64 skip)
+{
+	if (!walk || skip > 1)
+		return WALK_FAILED;
+	__u64 size = walk->name_left < PIECE_SIZE - skip ? walk->name_left : PIECE_SIZE - skip;
+
+	__builtin_memset(walk->key.piece, 0, PIECE_SIZE);
+	walk->key.piece[0] = skip * '/';
+	barrier_var(size);
+	if (size > PIECE_SIZE ||
+	    (size && bpf_probe_read_kernel(walk->key.piece + skip, size, (void *)walk->name)) ||
+	    !walk_bytes(walk, size + skip))
+		return WALK_FAILED;
+	walk->name += size;
+	walk->name_left -= size;
+	return size + skip < PIECE_SIZE ? WALK_DONE : WALK_GOES_ON;
+}
+
+/* Moves on by "/" and the name at `address`. Returns false if that cannot be judged. */
+GLOBAL int walk_name(struct walk *walk, __u64 address, __u32 length)
+{
+	enum progress progress = WALK_GOES_ON;
+
+	if (!walk)
+		return false;
+	walk->name = address;
+	walk->name_left = length;
+#pragma nounroll
+	for (int i = 0; i < MAX_PIECES && progress == WALK_GOES_ON; i++) {
+		progress = walk_piece(walk, i == 0);
+		walk->key.parent = walk->position.node;
+		if (walk->key.parent && !walk_view(walk))
+			return false;
+	}
+	return progress == WALK_DONE;
+}

@@ -1,0 +1,125 @@
+/* Which sandbox a task or a socket belongs to. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include "records.h"
+
+/* Verified once for each program, however often it is called. Pointer arguments may be NULL. */
+#define GLOBAL __attribute__((noinline))
+#define OUT_OF_LINE static __attribute__((noinline))
+#define READ_ONCE(value) (*(const volatile __typeof__(value) *)&(value))
+
+/* The daemon limits a sandbox's own subtree to less than this. */
+#define MAX_CGROUP_DEPTH 32
+
+/* Kernel functions that read another task's memory or kernel pointers are GPL only. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, SLOT_COUNT);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(pinning, LIBBPF_PIN_BY_NAME);
+	__type(key, __u32);
+	__type(value, struct slot);
+} sandboxes SEC(".maps");
+
+/* The sandbox whose own cgroup this is, or NULL. */
+INLINE struct slot *sandbox_by_id(__u64 cgroup)
+{
+	__u32 index = slot_of(cgroup);
+	struct slot *slot = bpf_map_lookup_elem(&sandboxes, &index);
+
+	return slot && slot->cgroup == cgroup ? slot : NULL;
+}
+
+/* Every process on the host pays for this, so it calls no helper that it can do without. */
+OUT_OF_LINE struct slot *current_sandbox(void)
+{
+	struct kernfs_node *node = bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn;
+
+#pragma nounroll
+	for (int i = 0; i < MAX_CGROUP_DEPTH; i++) {
+		struct kernfs_node *parent =
+			bpf_core_field_exists(node->parent)
+				? node->parent
+				: ((struct kernfs_node___6_15 *)node)->__parent;
+
+		if (!parent) /* The root is never a sandbox. */
+			break;
+		struct slot *slot = sandbox_by_id(node->id);
+		if (slot)
+			return slot;
+		node = parent;
+	}
+	return NULL;
+}
+
+/* `address` is a struct cgroup. A number, unlike a pointer, can be passed to a global function. */
+GLOBAL int cgroup_is_within(__u64 address, __u64 sandbox)
+{
+	struct kernfs_node *node = BPF_CORE_READ((struct cgroup *)address, kn);
+
+#pragma nounroll
+	for (int i = 0; node && i < MAX_CGROUP_DEPTH; i++) {
+		if (BPF_CORE_READ(node, id) == sandbox)
+			return true;
+		node = bpf_core_field_exists(node->parent)
+			       ? BPF_CORE_READ(node, parent)
+			       : BPF_CORE_READ((struct kernfs_node___6_15 *)node, __parent);
+	}
+	return false;
+}
+
+INLINE bool task_is_inside(const struct slot *slot, struct task_struct *task)
+{
+	return cgroup_is_within((__u64)BPF_CORE_READ(task, cgroups, dfl_cgrp), slot->cgroup);
+}
+
+/* A socket stays in the cgroup of the task that made it. */
+INLINE bool socket_is_inside(const struct slot *slot, struct sock *sk)
+{
+	return cgroup_is_within((__u64)BPF_CORE_READ(sk, sk_cgrp_data.cgroup), slot->cgroup);
+}
+
+/* Makes a kernel pointer a plain number. */
+INLINE __u64 address_of(const void *pointer)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_kernel(&address, sizeof(address), &pointer);
+	return address;
+}
+
+/*
+ * Whether the kernel is working with the rights of whoever mounted a stacked filesystem, as
+ * overlayfs does on its layers after the hooks have judged the request itself. No task in a
+ * sandbox has CAP_SYS_ADMIN over the host, so it cannot bring such credentials itself.
+ */
+INLINE bool acting_for_mounter(void)
+{
+	enum {
+		CAP_SYS_ADMIN = 21
+	};
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct cred *cred = task->cred;
+	__u64 capabilities = 0;
+
+	if (cred == task->real_cred || cred->user_ns->level != 0)
+		return false;
+	bpf_core_read(&capabilities, sizeof(capabilities), &cred->cap_effective);
+	return capabilities >> CAP_SYS_ADMIN & 1;
+}
+
+/* What a hook returns. Newer verifiers want proof that it is zero or an errno, which clang hides.
+ */
+INLINE int hook_result(long result)
+{
+	asm volatile("if %0 s> 0 goto +1\n"
+		     "if %0 s>= -4095 goto +1\n"
+		     "%0 = %1\n"
+		     : "+r"(result)
+		     : "i"(-EPERM));
+	return (int)result;
+}
