@@ -34,6 +34,10 @@ $(BUILD)/%.o: %.c | $(SKELETONS)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# The profiles are embedded with .incbin, which the compiler does not report as a dependency.
+$(BUILD)/userspace/policy/profile.o $(BUILD)/sanitized/userspace/policy/profile.o: \
+	$(wildcard policy-schema/profiles/*.json)
+
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<

@@ -1,0 +1,172 @@
+/* Names the rule behind a verdict. The verdict itself always comes from the table. */
+#include "base/text.h"
+#include "policy/rules.h"
+
+static struct explanation by_default(bool allowed, const char *text, const char *hint)
+{
+	return (struct explanation){
+		.allowed = allowed, .rule = text, .source = "default", .hint = hint};
+}
+
+static struct explanation by_rule(const struct policy *policy, bool allowed,
+				  const struct pattern *pattern)
+{
+	const struct rule *rule = &policy->rules.items[pattern->rule];
+	/* "true" would say little. */
+	bool is_switch = kind_is_switch(rule->kind) && rule->key;
+
+	return (struct explanation){.allowed = allowed,
+				    .rule = is_switch ? rule->key : rule->text,
+				    .key = rule->key,
+				    .source = rule->source,
+				    .line = rule->line,
+				    .hint = allowed ? NULL : rule->hint};
+}
+
+static uint32_t table_verdict(const struct policy *policy, enum table_header start,
+			      const char *input)
+{
+	const struct table *table = &policy->table;
+
+	return automaton_verdict(table, automaton_run(table, table_cell(table, start), input,
+						      (uint32_t)strlen(input)));
+}
+
+static struct explanation explain_grant(const struct policy *policy, const struct trace *trace,
+					uint32_t access)
+{
+	uint32_t verdict = standing_verdict(trace->standing, trace->marks);
+	const struct pattern *grant = trace_last(trace, MARK_READ_OPEN);
+
+	if (access & ACCESS_OWN && verdict & VERDICT_OWN)
+		grant = trace_last(trace, MARK_SHARED);
+	else if (access & ACCESS_DEVICE)
+		grant = trace_last(trace, MARK_DEVICE) ?: trace_last(trace, MARK_DEVICE_GRANT);
+	else if (access & ACCESS_SOCKET)
+		grant = trace_last(trace, MARK_SOCKET);
+	else if (access & ACCESS_WRITE)
+		grant = trace_last(trace, MARK_WRITE_GRANT);
+	else if (trace_last(trace, MARK_STORE_DENY))
+		grant = trace_last(trace, MARK_STORE_OPEN);
+	else if (trace->marks & MARK_SHARED)
+		grant = trace_last(trace, MARK_SHARED);
+	return grant ? by_rule(policy, true, grant)
+		     : by_default(true, "reads are open unless denied", NULL);
+}
+
+static struct explanation explain_refusal(const struct policy *policy, const struct trace *trace,
+					  uint32_t access)
+{
+	uint32_t obstacle = standing_obstacle(trace->standing, trace->marks, access);
+	const struct pattern *deny = trace_last(trace, obstacle);
+
+	if (deny) {
+		struct explanation explanation = by_rule(policy, false, deny);
+
+		if (obstacle == MARK_FOLDER_ONLY)
+			explanation.hint =
+				"this name leads to what that rule covers, so only a folder may be made here";
+		return explanation;
+	}
+	if (access & ACCESS_SOCKET)
+		return by_default(false, "other programs' sockets are closed unless listed",
+				  "list it in sandbox.network.allowUnixSockets");
+	return by_default(false,
+			  access & ACCESS_DEVICE ? "devices are closed unless listed"
+						 : "writes are closed unless granted",
+			  "list it in sandbox.filesystem.allowWrite");
+}
+
+struct explanation explain_file(const struct policy *policy, const struct strings *names,
+				uint32_t access)
+{
+	const uint32_t denials = access & ACCESS_SOCKET ? VERDICT_SOCKET_DENIED
+				 : access & ACCESS_WRITE
+					 ? VERDICT_WRITE_DENIED | VERDICT_FOLDER_ONLY
+					 : VERDICT_READ_DENIED;
+	size_t granting = 0, denying = 0;
+	uint32_t joined = 0;
+	struct trace trace;
+
+	if (!names->count)
+		return explain_guard(REASON_NO_NAME);
+	for (size_t i = names->count; i-- > 0;) {
+		const char *name = names->items[i];
+		uint32_t verdict =
+			table_verdict(policy, TABLE_PATH_START, equals(name, "/") ? "" : name);
+
+		joined |= verdict;
+		if (decide(verdict, access))
+			granting = i;
+		else if (verdict & denials)
+			denying = i;
+	}
+	bool allowed = decide(joined, access);
+	size_t name = allowed ? granting : denying;
+
+	trace_input(&policy->patterns, INPUT_PATH, names->items[name], &trace);
+	struct explanation explanation = allowed ? explain_grant(policy, &trace, access)
+						 : explain_refusal(policy, &trace, access);
+	explanation.name = name;
+	return explanation;
+}
+
+struct explanation explain_host(const struct policy *policy, const char *host, uint16_t port)
+{
+	AUTO_FREE char *input = xformat("%s:%u", host, port);
+	bool allowed = policy_host(policy, host, port) == HOST_ALLOWED;
+	struct trace trace;
+
+	trace_input(&policy->patterns, INPUT_HOST, input, &trace);
+	const struct pattern *pattern =
+		trace_last(&trace, allowed ? MARK_HOST_ALLOW : MARK_HOST_DENY);
+	if (pattern)
+		return by_rule(policy, allowed, pattern);
+	return by_default(allowed, "hosts are closed unless listed",
+			  "list it in sandbox.network.allowedDomains");
+}
+
+struct explanation explain_program(const struct policy *policy, const char *name,
+				   const char *arguments)
+{
+	uint32_t verdict = table_verdict(policy, TABLE_PROGRAM_START, name);
+	bool denied = verdict & VERDICT_PROGRAM_DENIED;
+	struct trace trace = {0};
+
+	if (denied) {
+		trace_input(&policy->patterns, INPUT_PROGRAM, name, &trace);
+	} else if (verdict & VERDICT_PROGRAM_RECORDED) {
+		/* Only a star matches the byte that stands in for unknown arguments. */
+		AUTO_FREE char *command = xformat(
+			"%s%s%s", name, !arguments || *arguments ? " " : "", arguments ?: "\x01");
+
+		trace_input(&policy->patterns, INPUT_COMMAND, command, &trace);
+	}
+	const struct pattern *pattern =
+		trace_last(&trace, denied ? MARK_PROGRAM_DENY : MARK_PROGRAM_RECORD);
+	return pattern ? by_rule(policy, !denied, pattern) : by_default(!denied, NULL, NULL);
+}
+
+struct explanation explain_guard(enum reason reason)
+{
+	static const char always[] = "no setting lifts this guard";
+	static const struct {
+		const char *text, *hint;
+	} guards[] = {
+		[REASON_KERNEL_FILESYSTEM] = {"files that steer the kernel are never writable",
+					      always},
+		[REASON_RAW_DEVICE] = {"disks and memory devices are never opened", always},
+		[REASON_UNKNOWN_FILESYSTEM] =
+			{"the filesystem was not mounted where the sandbox started",
+			 "mount it outside the sandbox"},
+		[REASON_NO_NAME] = {"the file has no name that rules could judge", always},
+		[REASON_CHANGES_RULES] = {"the new name would fall under different rules",
+					  "copy it instead, as mv does by itself"},
+		[REASON_OUTSIDE] = {"processes outside the sandbox are out of reach", always},
+		[REASON_NEVER_INSIDE] = {"this operation could end the confinement", always},
+	};
+
+	if ((size_t)reason >= COUNT_OF(guards) || !guards[reason].text)
+		return by_default(false, "a guard of the sandbox", always);
+	return by_default(false, guards[reason].text, guards[reason].hint);
+}

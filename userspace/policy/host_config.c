@@ -1,0 +1,67 @@
+#include "policy/host_config.h"
+
+#include "base/text.h"
+#include "policy/keys.h"
+#include "policy/strict_json.h"
+
+const struct host_option host_options[] = {
+	{"allowAuditMode", offsetof(struct host_config, allow_audit_mode), 0},
+	{"allowSshAgent", offsetof(struct host_config, allow_ssh_agent), 0},
+	{"sandboxesPerUser", offsetof(struct host_config, sandboxes_per_user), 1000000},
+};
+
+const size_t host_option_count = COUNT_OF(host_options);
+
+static int read_value(const char *path, const cJSON *value, const struct host_option *option,
+		      void *field)
+{
+	double number = cJSON_GetNumberValue(value);
+
+	if (!option->maximum) {
+		if (!cJSON_IsBool(value))
+			return fail_at(path, json_line(value), "%s must be true or false",
+				       option->name);
+		*(bool *)field = cJSON_IsTrue(value);
+		return 0;
+	}
+	if (!(number >= 1 && number <= option->maximum && number == (uint32_t)number))
+		return fail_at(path, json_line(value), "%s must be a whole number from 1 to %u",
+			       option->name, option->maximum);
+	*(uint32_t *)field = (uint32_t)number;
+	return 0;
+}
+
+static int read_option(const char *path, const cJSON *member, struct host_config *config)
+{
+	const char *meant = NULL;
+
+	for (const struct host_option *option = host_options;
+	     option < host_options + host_option_count; option++) {
+		if (equals(member->string, option->name))
+			return read_value(path, member, option, (char *)config + option->offset);
+		if (is_near_miss(member->string, option->name))
+			meant = option->name;
+	}
+	if (equals(member->string, "$schema"))
+		return 0;
+	return fail_at(path, json_line(member), "unknown option \"%s\"; %s%s", member->string,
+		       meant ? "write " : "remove it", meant ?: "");
+}
+
+int host_config_read(const char *path, struct host_config *config)
+{
+	struct host_config read = {.sandboxes_per_user = 1024};
+	AUTO_JSON *json = NULL;
+	const cJSON *member;
+	int err = strict_json_read(path, &json);
+
+	if (err && err != -ENOENT)
+		return err;
+	cJSON_ArrayForEach(member, json) {
+		err = read_option(path, member, &read);
+		if (err)
+			return err;
+	}
+	*config = read;
+	return 0;
+}

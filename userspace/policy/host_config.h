@@ -1,0 +1,14 @@
+/* The options of the host configuration. policy-schema/ lists the same. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct host_option {
+	const char *name;
+	size_t offset;    /* in struct host_config */
+	uint32_t maximum; /* of a uint32_t that starts at 1; 0 for a bool */
+};
+
+extern const struct host_option host_options[];
+extern const size_t host_option_count;

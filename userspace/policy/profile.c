@@ -1,0 +1,311 @@
+/* What every sandbox has without asking: the defaults, paddock's own guards, and the profiles. */
+#include <glob.h>
+
+#include "base/paths.h"
+#include "base/text.h"
+#include "policy/builder.h"
+#include "policy/strict_json.h"
+#include "policy/trust.h"
+
+__asm__(".pushsection .rodata\n"
+	"base_profile: .incbin \"policy-schema/profiles/base.json\"\n"
+	".byte 0\n"
+	".popsection");
+extern const char base_profile[] __attribute__((visibility("hidden")));
+
+#define ESSENTIAL (MARK_READ_OPEN | MARK_FINAL_OPEN)
+#define ESSENTIAL_WRITE (ESSENTIAL | MARK_WRITE_GRANT | MARK_WRITE_RESET)
+#define WORKING (MARK_READ_OPEN | MARK_WRITE_GRANT)
+
+enum placement {
+	AS_WRITTEN,
+	IN_PROJECT,
+	ON_THE_WAY, /* in the working directory, above it, and at home */
+	IN_CLAUDE_FOLDERS,
+	IN_CONFIG_FOLDER,
+	IN_GIT_FOLDERS,
+	WHEN_READS_ARE_BLOCKED,
+	SHARED_PROGRAM,
+	SHELL_WORD,
+};
+
+static const char protected_hint[] =
+	"a protected name, which runs or is trusted later; change it from outside the sandbox";
+static const char git_config_hint[] =
+	"git's config can run programs later; change it from outside, or set sandbox.filesystem.allowGitConfig in your user settings";
+static const char guard_hint[] = "paddock's own files are closed to every sandbox";
+
+/* The lists that a profile may have. */
+static const struct list {
+	const char *key;
+	enum kind kind;
+	enum placement placement;
+	struct effect effect;
+	const char *hint;
+} lists[] = {
+	{"essential", KIND_ALLOW_READ, AS_WRITTEN, {ESSENTIAL, 0, EXEMPT_ESSENTIAL}, NULL},
+	{"certificates", KIND_ALLOW_READ, AS_WRITTEN, {0, 0, EXEMPT_ESSENTIAL}, NULL},
+	{"ownProcesses",
+	 KIND_ALLOW_WRITE,
+	 AS_WRITTEN,
+	 {ESSENTIAL_WRITE, 0, EXEMPT_ESSENTIAL},
+	 NULL},
+	{"devices",
+	 KIND_ALLOW_WRITE,
+	 AS_WRITTEN,
+	 {ESSENTIAL | MARK_DEVICE, 0, EXEMPT_ESSENTIAL},
+	 NULL},
+	{"sharedFolders",
+	 KIND_ALLOW_WRITE,
+	 AS_WRITTEN,
+	 {MARK_SHARED | MARK_FINAL_OPEN | MARK_WRITE_RESET, 0, EXEMPT_ESSENTIAL},
+	 "a sandbox opens only what it made here; to open the rest, list it in sandbox.filesystem.allowWrite"},
+	{"credentialStores",
+	 KIND_DENY_READ,
+	 AS_WRITTEN,
+	 {MARK_STORE_DENY, 0, 0},
+	 "a credential store; to open it, name it in sandbox.filesystem.allowRead in your user settings"},
+	{"publicInStores", KIND_ALLOW_READ, AS_WRITTEN, {MARK_STORE_OPEN, 0, 0}, NULL},
+	{"privateFolders", KIND_DENY_READ, WHEN_READS_ARE_BLOCKED, {MARK_READ_DENY, 0, 0}, NULL},
+	{"protected", KIND_PROTECT, ON_THE_WAY, {MARK_WRITE_DENY, 0, 0}, protected_hint},
+	{"protectedInProject", KIND_PROTECT, IN_PROJECT, {MARK_WRITE_DENY, 0, 0}, protected_hint},
+	{"protectedAtHome", KIND_PROTECT, AS_WRITTEN, {MARK_WRITE_DENY, 0, 0}, protected_hint},
+	{"protectedInClaude",
+	 KIND_PROTECT,
+	 IN_CLAUDE_FOLDERS,
+	 {MARK_WRITE_DENY, 0, 0},
+	 protected_hint},
+	{"protectedInConfig",
+	 KIND_PROTECT,
+	 IN_CONFIG_FOLDER,
+	 {MARK_WRITE_DENY, 0, 0},
+	 protected_hint},
+	{"protectedInGit", KIND_PROTECT, IN_GIT_FOLDERS, {MARK_WRITE_DENY, 0, 0}, protected_hint},
+	{"gitConfig", KIND_PROTECT, IN_GIT_FOLDERS, {MARK_WRITE_DENY, 0, 0}, git_config_hint},
+	{"sockets", KIND_ALLOW_SOCKET, AS_WRITTEN, {MARK_SOCKET, 0, 0}, NULL},
+	{"deniedSockets",
+	 KIND_DENY_SOCKET,
+	 AS_WRITTEN,
+	 {MARK_SOCKET_DENY, 0, 0},
+	 "it would look up names past the domain lists, so no setting opens it"},
+	{"sharedPrograms", KIND_PROFILE_DATA, SHARED_PROGRAM, {0}, NULL},
+	{"shellWords", KIND_PROFILE_DATA, SHELL_WORD, {0}, NULL},
+};
+
+/* Where the names of each placement go. */
+struct folders {
+	struct strings of[IN_GIT_FOLDERS + 1];
+	struct strings worktrees;
+};
+
+static void add_once(struct strings *list, const char *folder, const char *name)
+{
+	if (!folder)
+		return;
+	AUTO_FREE char *path = xformat("%s%s", equals(folder, "/") ? "" : folder, name);
+
+	if (!strings_contain(list, path))
+		strings_add(list, path);
+}
+
+/* Only those that exist, since `git worktree add` has to write a new one's commondir. */
+static void find_worktrees(const char *git_folder, struct strings *out)
+{
+	AUTO_BUFFER pattern = {0};
+	glob_t found;
+
+	for (const char *at = git_folder; *at; at++)
+		buffer_format(&pattern, "%s%c", strchr("\\*?[", *at) ? "\\" : "", *at);
+	buffer_format(&pattern, "/worktrees/*");
+	if (glob(pattern.data, GLOB_ONLYDIR, NULL, &found) == 0)
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			strings_add(out, found.gl_pathv[i]);
+	globfree(&found);
+}
+
+static void find_folders(const struct places *places, struct folders *folders)
+{
+	AUTO_FREE char *above = xstrdup(places->cwd);
+	struct strings *way = &folders->of[ON_THE_WAY];
+
+	do
+		add_once(way, above, "");
+	while (path_go_up(above));
+	add_once(way, places->home, "");
+	add_once(way, places->passwd_home, "");
+	add_once(way, places->local_folder, "");
+	FOR_EACH(folder, way) {
+		add_once(&folders->of[IN_CLAUDE_FOLDERS], *folder, "/.claude");
+		add_once(&folders->of[IN_GIT_FOLDERS], *folder, "/.git");
+	}
+	add_once(&folders->of[IN_PROJECT], places->cwd, "");
+	add_once(&folders->of[IN_CLAUDE_FOLDERS], places->config, "");
+	add_once(&folders->of[IN_CONFIG_FOLDER], places->config, "");
+	add_once(&folders->of[IN_CONFIG_FOLDER], places->home, "/.claude");
+	add_once(&folders->of[IN_CONFIG_FOLDER], places->passwd_home, "/.claude");
+	add_once(&folders->of[IN_GIT_FOLDERS], places->git_folder, "");
+	add_once(&folders->of[IN_GIT_FOLDERS], places->git_pointee, "");
+	if (places->git_folder)
+		find_worktrees(places->git_folder, &folders->worktrees);
+}
+
+static void place_entry(struct builder *builder, const struct folders *folders,
+			const struct list *list, const struct rule *rule, const char *text)
+{
+	if (*text == '~')
+		add_home_path(builder, rule, list->effect, text + 1);
+	else if (*text == '/')
+		add_spelled_path(builder, rule, list->effect, "", text);
+	else if (list->placement <= IN_GIT_FOLDERS)
+		FOR_EACH(folder, &folders->of[list->placement])
+			add_spelled_path(builder, rule, list->effect, *folder, text);
+	if (list->placement == IN_GIT_FOLDERS && !strchr(text, '/'))
+		FOR_EACH(folder, &folders->worktrees)
+			add_spelled_path(builder, rule, list->effect, *folder, text);
+}
+
+static void add_entry(struct builder *builder, const struct folders *folders,
+		      const struct list *list, struct rule *entry)
+{
+	struct rules *rules = &builder->policy->rules;
+	const size_t *on = builder->switches;
+
+	if (list->kind == KIND_PROFILE_DATA) {
+		strings_add(list->placement == SHELL_WORD ? &builder->shell_words
+							  : &builder->shared_programs,
+			    entry->text);
+		return;
+	}
+	if (list->placement == WHEN_READS_ARE_BLOCKED) {
+		if (on[KIND_BLOCK_READS] && !on[KIND_FILES_DISABLED])
+			place_entry(builder, folders, list, &rules->items[on[KIND_BLOCK_READS] - 1],
+				    entry->text);
+		return;
+	}
+	struct rule *rule = rules_add(rules, entry);
+	if (on[KIND_FILES_DISABLED] && list->effect.marks & MARKS_DENYING_WRITE)
+		override_rule(builder, rule, on[KIND_FILES_DISABLED]);
+	else if (on[KIND_GIT_CONFIG] && list->hint == git_config_hint)
+		override_rule(builder, rule, on[KIND_GIT_CONFIG]);
+	else
+		place_entry(builder, folders, list, rule, rule->text);
+}
+
+static int add_profile(struct builder *builder, const struct folders *folders, const char *source,
+		       const char *text)
+{
+	AUTO_JSON *json = NULL;
+	int err = strict_json_parse(source, text, strlen(text), &json);
+
+	for (const struct list *list = lists; !err && list < lists + COUNT_OF(lists); list++) {
+		const cJSON *entries = cJSON_GetObjectItemCaseSensitive(json, list->key), *entry;
+
+		cJSON_ArrayForEach(entry, entries)
+			add_entry(builder, folders, list,
+				  &(struct rule){.kind = list->kind,
+						 .scope = SCOPE_PROFILE,
+						 .source = source,
+						 .key = list->key,
+						 .text = entry->valuestring,
+						 .hint = list->hint});
+	}
+	return err;
+}
+
+static struct rule *add_default(struct builder *builder, enum kind kind, const char *text,
+				uint32_t marks, const char *path)
+{
+	struct rule entry = {
+		.kind = kind, .scope = SCOPE_DEFAULT, .source = "default", .text = text};
+	struct effect effect = {marks, 0, marks & MARK_UNGUARD ? EXEMPT_ESSENTIAL : 0};
+
+	entry.value = path;
+	if (marks & MARKS_DENYING)
+		entry.hint = marks & MARK_WRITE_DENY ? protected_hint : guard_hint;
+	struct rule *rule = rules_add(&builder->policy->rules, &entry);
+	if (marks)
+		add_path(builder, rule, effect, path, "");
+	return rule;
+}
+
+static void add_working_directory(struct builder *builder)
+{
+	static const char text[] = "the working directory";
+	const struct places *places = &builder->places;
+	bool granted = !places->cwd_is_broad && !builder->switches[KIND_RUNTIME_FILE];
+	struct rule *rule =
+		add_default(builder, KIND_ALLOW_WRITE, text, granted ? WORKING : 0, places->cwd);
+
+	if (places->cwd_is_broad) {
+		rule_settle(
+			rule, FATE_NOT_APPLICABLE,
+			"not writable, since it is a home folder or above one; start in a project");
+		rule->warning = rule->note;
+	} else if (!granted) {
+		rule_settle(rule, FATE_NOT_APPLICABLE,
+			    "a sandbox-runtime file grants it only through allowWrite: [\".\"]");
+	} else if (places->git_folder && !path_below(places->git_folder, places->cwd)) {
+		add_default(builder, KIND_ALLOW_WRITE, "its git directory", WORKING,
+			    places->git_folder);
+	} else if (places->git_pointee && !places->git_folder &&
+		   !path_below(places->git_pointee, places->cwd)) {
+		rule = add_default(builder, KIND_ALLOW_WRITE, "its git directory", 0,
+				   places->git_pointee);
+		rule_settle(
+			rule, FATE_NOT_APPLICABLE,
+			"not granted, since it does not link back to this checkout; run git worktree repair, or list it in allowWrite");
+		rule->warning = rule->note;
+	}
+}
+
+static void add_guards(struct builder *builder)
+{
+	const uint32_t closed = MARK_GUARD_READ | MARK_GUARD_WRITE;
+	const char *home = builder->places.passwd_home;
+	AUTO_FREE char *trust = home ? xformat("%s/" USER_STATE_FOLDER, home) : NULL;
+
+	add_default(builder, KIND_ALLOW_WRITE, "the private TMPDIR", ESSENTIAL_WRITE | MARK_UNGUARD,
+		    OWN_TEMP_NAME);
+	add_default(builder, KIND_DENY_READ, "paddock's state", closed, STATE_FOLDER);
+	add_default(builder, KIND_DENY_READ, "paddock's sockets", closed | MARK_SOCKET_DENY,
+		    RUN_FOLDER);
+	add_default(builder, KIND_PROTECT, "paddock's configuration", MARK_GUARD_WRITE,
+		    HOST_CONFIG_FOLDER);
+	add_default(builder, KIND_PROTECT, "managed settings", MARK_GUARD_WRITE, MANAGED_FOLDER);
+	if (trust)
+		add_default(builder, KIND_PROTECT, "paddock's trust records", MARK_GUARD_WRITE,
+			    trust);
+}
+
+/* A managed file may be a link out of its folder, and a --settings file may be anywhere. */
+static void protect_settings_files(struct builder *builder)
+{
+	const struct managed *managed = builder->inputs->managed;
+	const char *last = "";
+
+	if (managed)
+		FOR_EACH(rule, &managed->rules)
+			if (!equals(rule->source, EXCHANGE(last, rule->source)))
+				add_default(builder, KIND_PROTECT, "managed settings",
+					    MARK_GUARD_WRITE, rule->source);
+	FOR_EACH(value, &builder->inputs->request->settings)
+		if (!settings_are_inline(*value) && !equals(*value, "/dev/null") &&
+		    !builder->switches[KIND_FILES_DISABLED])
+			add_default(builder, KIND_PROTECT, "a --settings file", MARK_WRITE_DENY,
+				    *value);
+}
+
+int add_built_in_rules(struct builder *builder)
+{
+	struct folders folders = {0};
+
+	add_working_directory(builder);
+	add_guards(builder);
+	protect_settings_files(builder);
+	find_folders(&builder->places, &folders);
+	int err = add_profile(builder, &folders, "base profile", base_profile);
+	for (size_t i = 0; i < COUNT_OF(folders.of); i++)
+		strings_clear(&folders.of[i]);
+	strings_clear(&folders.worktrees);
+	return err;
+}
