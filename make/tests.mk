@@ -41,6 +41,8 @@ $(BUILD)/tests/libsupport.a: $(call objects,$(BUILD),tests/support/*.c)
 $(TOOLS) $(BENCHMARKS) $(KERNEL_TESTS): %: %.o $(GUEST_SUPPORT)
 	$(CC) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
 
+$(KERNEL_SUITES): LDLIBS += -luring
+
 .SECONDEXPANSION:
 $(KERNEL_SUITES): $(BUILD)/%/suite: $$(call objects,$(BUILD),$$*/*.c) $(GUEST_SUPPORT)
 	$(CC) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)

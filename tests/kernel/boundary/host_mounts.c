@@ -1,0 +1,106 @@
+/* Filesystems that the host mounts while the sandbox runs. */
+#include <sys/mount.h>
+
+#include "boundary.h"
+
+/* Mounted last. Once it opens, the daemon has seen the mounts before it too. */
+#define MARKER "spare/marker"
+#define PAUSE_MICROSECONDS 2000
+#define MAX_PAUSES 10000
+
+static void unmount(const struct attempt *attempt)
+{
+	MUST(umount2(attempt->word[0], MNT_DETACH));
+}
+
+static void mount_for_attempt(const char *source, const char *place, unsigned long flags)
+{
+	struct attempt mounted = {0};
+
+	MUST(mount(source, place, "tmpfs", flags, NULL));
+	snprintf(mounted.word[0], WORD_SIZE, "%s", place);
+	defer(unmount, &mounted);
+}
+
+static void mount_tmpfs_with_file(const char *place, const char *file)
+{
+	mount_for_attempt("tmpfs", place, 0);
+	act_as_user();
+	make_file(AT_FDCWD, file);
+	act_as_root();
+}
+
+static void mount_marker(void)
+{
+	MUST(mkdir(MARKER, 0755));
+	mount_tmpfs_with_file(MARKER, MARKER "/file");
+}
+
+/* The words are the file to open and the mount point. */
+static void mount_tmpfs(struct attempt *attempt)
+{
+	mount_tmpfs_with_file(attempt->word[1], attempt->word[0]);
+	mount_marker();
+}
+
+/* The third word is what is bound there. */
+static void mount_bind(struct attempt *attempt)
+{
+	mount_for_attempt(attempt->word[2], attempt->word[1], MS_BIND);
+	mount_marker();
+}
+
+static bool await_marker(int *pauses)
+{
+	if (open(MARKER "/file", O_RDONLY) >= 0)
+		return true;
+	MUST(errno == EACCES && ++*pauses < MAX_PAUSES ? 0 : -1);
+	usleep(PAUSE_MICROSECONDS);
+	return false;
+}
+
+static long open_once_seen(const struct attempt *attempt)
+{
+	for (int pauses = 0; !await_marker(&pauses);)
+		continue;
+	return open_with(attempt);
+}
+
+static long open_at_any_time(const struct attempt *attempt)
+{
+	int pauses = 0;
+
+	do {
+		if (open_with(attempt) >= 0)
+			return 0;
+	} while (!await_marker(&pauses));
+	return open_with(attempt);
+}
+
+/* Each bind has names of its own, as the daemon may not yet have seen the previous one go. */
+/* clang-format off */
+static const struct row rows[] = {
+	{"read in a new mount in a denied folder", open_at_any_time, O_RDONLY,
+	 "+vault/m/a vault/m/", EACCES, "+shelf/m/a shelf/m/", 0, mount_tmpfs, open_once_seen},
+	{"write in a new mount in a read-only folder", open_at_any_time, O_WRONLY,
+	 "+shelf/m/a shelf/m/", EACCES, "+work/m/a work/m/", TMPFS, mount_tmpfs, open_once_seen},
+	{"read what a glob denies in a new mount", open_at_any_time, O_RDONLY,
+	 "+work/m/a.pem work/m/", EACCES, "+work/m/a work/m/", TMPFS, mount_tmpfs, open_once_seen},
+	{"read in a new mount above a secret", open_at_any_time, O_RDONLY,
+	 "+work/conf/app/secret.yml work/conf/app/", EACCES, "+work/conf/app/a work/conf/app/",
+	 TMPFS, mount_tmpfs, open_once_seen},
+	{"read a denied folder bound into the project", open_at_any_time, O_RDONLY,
+	 "+work/m1/a work/m1/ vault/m1/ vault/m1/a", EACCES,
+	 "+work/m2/a work/m2/ shelf/m2/ shelf/m2/a", NOT_LOWER, mount_bind, open_once_seen},
+	{"read a secret bound over a plain file", open_at_any_time, O_RDONLY,
+	 "work/m3 work/m3 vault/m3", EACCES, "work/m4 work/m4 shelf/m4",
+	 TMPFS, mount_bind, open_once_seen},
+	{"read a folder that is also bound in a denied one", open_once_seen, O_RDONLY,
+	 "work/m5/a vault/m5/ work/m5/", EACCES, "work/m6/a shelf/m6/ work/m6/", TMPFS, mount_bind},
+	{"write a write-denied folder bound into a grant", open_at_any_time, O_WRONLY,
+	 "+spare/m7/a spare/m7/ work/locked/m7/ work/locked/m7/a", EACCES,
+	 "+spare/m8/a spare/m8/ shelf/m8/ shelf/m8/a", TMPFS, mount_bind, open_once_seen},
+};
+/* clang-format on */
+
+SUBJECT(host_mounts);
