@@ -228,6 +228,7 @@ static int read_unknown(const struct reader *reader, const char *section, const 
 	/* The top level has many more keys, and some hold secrets. So might a comment key. */
 	if (!*section || strchr("$_/#", *member->string))
 		return 0;
+	rule.flags = RULE_SCALAR;
 	rule.note = meant && meant->note ? meant->note : "unknown key";
 	rule.warning = meant ? NULL : "unknown key, so nothing enforces it";
 	return add(reader, &rule);
@@ -248,6 +249,7 @@ static int read_value(const struct reader *reader, const struct key *key, const 
 		struct rule rule = rule_at(reader, value, KIND_NONE);
 
 		rule.text = cJSON_IsObject(value) ? "{...}" : rule.text;
+		rule.flags = RULE_SCALAR;
 		rule.note = key->note;
 		rule.warning = equals(key->name, "policyHelper") ? key->note : NULL;
 		return add(reader, &rule);
@@ -305,6 +307,7 @@ int settings_read(const cJSON *json, const char *source, enum scope scope, struc
 	rules_add(rules, &(struct rule){.kind = KIND_RUNTIME_FILE,
 					.scope = scope,
 					.source = source,
+					.flags = RULE_SCALAR,
 					.key = "format",
 					.text = "sandbox-runtime"});
 	return read_section(reader, "sandbox.", strlen("sandbox."), json);

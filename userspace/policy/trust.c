@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "policy/places.h"
+#include "policy/builder.h"
 #include "policy/strict_json.h"
 
 #define TRUST_FORMAT 1
@@ -33,6 +33,22 @@ static int compare_names(const void *a, const void *b)
 static bool may_need_trust(const struct rule *rule)
 {
 	return rule_from_repository(rule) && rule->kind != KIND_NONE && !rule_restricts(rule);
+}
+
+bool trust_may_be_needed(const struct policy_request *request)
+{
+	struct policy_request repository = {
+		.cwd = request->cwd, .home = request->home, .config_dir = request->config_dir};
+	AUTO(policy) *policy = xcalloc(1, sizeof(*policy));
+	struct builder builder = {.inputs = &(struct policy_inputs){.request = &repository},
+				  .policy = policy};
+	bool needed = false;
+
+	if (!places_find(&repository, &builder.places) && !gather_rules(&builder))
+		FOR_EACH(rule, &policy->rules)
+			needed |= may_need_trust(rule) && !(rule->flags & RULE_ACCEPTED);
+	places_clear(&builder.places);
+	return needed;
 }
 
 int trust_mark_accepted(const char *home, const char *cwd, struct rules *rules)

@@ -1,0 +1,69 @@
+#include "cli/check_policy.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+#include "base/paths.h"
+#include "base/text.h"
+
+int preview_build(const struct policy_request *request, struct preview *preview)
+{
+	int err = managed_read(MANAGED_FOLDER, &preview->managed)
+			  ?: host_config_read(HOST_CONFIG_FILE, &preview->host);
+
+	preview->inputs = (struct policy_inputs){
+		.request = request, .managed = preview->managed, .host = &preview->host};
+	return err ?: policy_build(&preview->inputs, &preview->policy);
+}
+
+void preview_clear(struct preview *preview)
+{
+	policy_free(preview->policy);
+	managed_free(preview->managed);
+}
+
+int preview_failed(void)
+{
+	say("%s", last_error());
+	return EXIT_UNUSABLE;
+}
+
+int preview_options(int argc, char **argv, const char *usage, const char *flag, bool *flagged,
+		    struct policy_request *request)
+{
+	const struct option options[] = {{"settings", required_argument, NULL, 's'},
+					 {"help", no_argument, NULL, 'h'},
+					 {flag, no_argument, NULL, 'f'},
+					 {0}};
+
+	for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
+		if (option == 'f') {
+			*flagged = true;
+		} else if (option != 's') {
+			fputs(usage, option == 'h' ? stdout : stderr);
+			return option == 'h' ? EXIT_SUCCESS : EXIT_UNUSABLE;
+		} else if (policy_request_add_settings(request, optarg)) {
+			return preview_failed();
+		}
+	}
+	return policy_request_from_environment(request) ? preview_failed() : -1;
+}
+
+void print_line(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *text = xvformat(format, args);
+	va_end(args);
+	AUTO_FREE char *safe = text_escape(text);
+	puts(safe);
+}
+
+char *shorten_home(const char *path)
+{
+	const char *home = getenv("HOME");
+	const char *rest = home && home[0] == '/' && home[1] ? path_below(path, home) : NULL;
+
+	return rest ? xformat("~%s", rest) : xstrdup(path);
+}

@@ -1,0 +1,181 @@
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+
+#include "base/text.h"
+#include "cli/why.h"
+#include "mounts/mounts.h"
+#include "policy/places.h"
+
+/* Of the file, or of the nearest folder above it that exists. */
+static uint32_t filesystem_of(const char *path)
+{
+	AUTO_FREE char *existing = xstrdup(path);
+	struct statfs status;
+
+	while (statfs(*existing ? existing : "/", &status))
+		if (!path_go_up(existing))
+			return 0;
+	return (uint32_t)status.f_type;
+}
+
+static void add_file_facts(struct question *question)
+{
+	const char *path = question->subject;
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+
+	if (!exists && question->access & ACCESS_WRITE)
+		question->access |= ACCESS_OWN;
+	if (!exists || !S_ISDIR(status.st_mode))
+		question->access |= ACCESS_NOT_FOLDER;
+	if (exists && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))) {
+		question->access |= ACCESS_DEVICE;
+		if (is_raw_device(S_ISBLK(status.st_mode), major(status.st_rdev),
+				  minor(status.st_rdev)))
+			question->guard = REASON_RAW_DEVICE;
+	} else if (question->access & ACCESS_WRITE && steers_kernel(filesystem_of(path)) &&
+		   !path_below(path, "/proc/self") && !path_below(path, "/proc/thread-self")) {
+		question->guard = REASON_KERNEL_FILESYSTEM;
+	}
+}
+
+static int read_file(const char *path, const char *cwd, uint32_t access, struct question *question)
+{
+	AUTO_FREE char *absolute = xformat("%s/%s", *path == '/' ? "" : cwd, path);
+	AUTO(mounts) *mounts = NULL;
+	int err = *path ? mounts_read_own(&mounts) : fail(-EINVAL, "the path is empty");
+
+	if (err)
+		return err;
+	question->subject = path_resolve(absolute);
+	question->access = access;
+	add_file_facts(question);
+	/* Rules and the kernel know a process's folder by its number. */
+	const char *own = path_below(question->subject, "/proc/self");
+	AUTO_FREE char *name =
+		own ? xformat("/proc/%d%s", getpid(), own) : xstrdup(question->subject);
+	mounts_aliases(mounts, name, &question->names);
+	return 0;
+}
+
+static char *find_program(const char *name)
+{
+	for (const char *folder = getenv("PATH") ?: "", *end; *folder && !strchr(name, '/');
+	     folder = end + (*end == ':')) {
+		end = strchrnul(folder, ':');
+		AUTO_FREE char *path = xformat("%.*s/%s", (int)(end - folder), folder, name);
+
+		if (access(path, X_OK) == 0)
+			return MOVE(path);
+	}
+	return strchr(name, '/') ? xstrdup(name) : xformat("/usr/bin/%s", name);
+}
+
+static int read_program(int count, char **words, const char *cwd, struct question *question)
+{
+	AUTO_FREE char *path = find_program(words[0]);
+	struct buffer arguments = {0};
+
+	buffer_append(&arguments, "", 0);
+	for (int i = 1; i < count; i++)
+		buffer_format(&arguments, "%s%s", i > 1 ? " " : "", words[i]);
+	question->arguments = arguments.data;
+	question->typed_name = xstrdup(basename(path));
+	return read_file(path, cwd, ACCESS_READ, question);
+}
+
+static int read_host(const char *text, struct question *question)
+{
+	struct domain *host = &question->host;
+
+	if (domain_read(text, false, host))
+		return fail(-EINVAL, "%s: %s", text, last_error());
+	if (strchr(host->host, '*'))
+		return fail(-EINVAL, "%s: name one host, with no wildcard", text);
+	host->port = host->port ?: 443;
+	question->subject =
+		xformat(strchr(host->host, ':') ? "[%s]:%u" : "%s:%u", host->host, host->port);
+	return 0;
+}
+
+int question_read(int count, char **operands, const char *cwd, struct question *question)
+{
+	const char *operation = operands[0], *target = operands[1];
+
+	if (equals(operation, "exec"))
+		return read_program(count - 1, operands + 1, cwd, question);
+	if (count > 2)
+		return fail(-EINVAL, "unexpected \"%s\"; options go before the operation",
+			    operands[2]);
+	if (equals(operation, "read"))
+		return read_file(target, cwd, ACCESS_READ, question);
+	if (equals(operation, "write"))
+		return read_file(target, cwd, ACCESS_WRITE, question);
+	if (!equals(operation, "connect"))
+		return fail(-EINVAL, "no operation \"%s\"; use read, write, exec or connect",
+			    operation);
+	if (*target == '/' || starts_with(target, "./") || starts_with(target, "../"))
+		return read_file(target, cwd, ACCESS_SOCKET, question);
+	return read_host(target, question);
+}
+
+void question_clear(struct question *question)
+{
+	free(question->subject);
+	strings_clear(&question->names);
+	free(question->typed_name);
+	free(question->arguments);
+}
+
+struct explanation question_ask(const struct policy *policy, const void *context)
+{
+	const struct question *question = context;
+
+	if (question->guard)
+		return explain_guard(question->guard);
+	if (question->host.port)
+		return explain_host(policy, question->host.host, question->host.port);
+	struct explanation file = explain_file(policy, &question->names, question->access);
+	if (!question->typed_name || !file.allowed)
+		return file;
+
+	struct explanation typed =
+		explain_program(policy, question->typed_name, question->arguments);
+	struct explanation real =
+		explain_program(policy, basename(question->subject), question->arguments);
+	if (!typed.allowed || (typed.rule && real.allowed))
+		return typed;
+	return real.rule ? real : file;
+}
+
+struct rule question_opposite(const struct question *question, struct explanation now,
+			      struct rules *pool)
+{
+	struct rule rule = {.flags = RULE_LITERAL, .text = question->subject};
+	bool writes = question->access & (ACCESS_WRITE | ACCESS_DEVICE);
+
+	if (question->host.port) {
+		rule.kind = now.allowed ? KIND_DENY_HOST : KIND_ALLOW_HOST;
+		rule.key = now.allowed ? "sandbox.network.deniedDomains"
+				       : "sandbox.network.allowedDomains";
+	} else if (question->typed_name && now.allowed) {
+		rule.kind = KIND_DENY_PROGRAM;
+		rule.flags = RULE_PERMISSION;
+		rule.key = "permissions.deny";
+		rule.value = rules_keep(pool, xformat("%s *", question->typed_name));
+		rule.text = rules_keep(pool, xformat("Bash(%s)", rule.value));
+	} else if (question->access & ACCESS_SOCKET) {
+		rule.kind = now.allowed ? KIND_NONE : KIND_ALLOW_SOCKET;
+		rule.key = "sandbox.network.allowUnixSockets";
+	} else if (writes) {
+		rule.kind = now.allowed ? KIND_DENY_WRITE : KIND_ALLOW_WRITE;
+		rule.key = now.allowed ? "sandbox.filesystem.denyWrite"
+				       : "sandbox.filesystem.allowWrite";
+	} else {
+		rule.kind = now.allowed ? KIND_DENY_READ : KIND_ALLOW_READ;
+		rule.key = now.allowed ? "sandbox.filesystem.denyRead"
+				       : "sandbox.filesystem.allowRead";
+	}
+	return rule;
+}
