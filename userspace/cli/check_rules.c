@@ -33,8 +33,8 @@ static void print_heading(const struct rule *rule)
 	AUTO_FREE char *source = shorten_home(rule->source);
 
 	putchar('\n');
-	if (rule->scope == SCOPE_DEFAULT)
-		print_line("Defaults");
+	if (rule->scope >= SCOPE_DEFAULT)
+		print_line("Built in: %s", rule->scope == SCOPE_DEFAULT ? "defaults" : source);
 	else
 		print_line("%s (%s)", source, scope_names[rule->scope]);
 }
@@ -57,7 +57,9 @@ static void print_rule(const struct policy *policy, const struct rule *rule,
 		bool plain = equals(*path, rule->value) ||
 			     (rest && (!*rest || equals(rest, "/") || equals(rest, "/**")));
 
-		if ((!plain || rule->scope == SCOPE_DEFAULT) && !is_scalar(rule))
+		if (plain && rule->scope != SCOPE_DEFAULT)
+			separator = "  -> also ";
+		else if (!is_scalar(rule))
 			buffer_format(&text, "%s%s", EXCHANGE(separator, ", "), shown);
 	}
 	print_line("  %5s %-15s %s", line, fate_names[rule->fate], text.data);

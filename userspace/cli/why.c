@@ -45,6 +45,8 @@ static void print_answer(const struct answer *answer)
 	/* Where no rule decided, the hint is only a vaguer form of the steps. */
 	if (why->hint && (why->key || !answer->steps.count))
 		print_line("  %-9s %s", "note:", why->hint);
+	if (!why->hint && !answer->steps.count)
+		print_line("  %-9s %s", "note:", "no small change to the settings would flip this");
 	FOR_EACH(step, &answer->steps)
 		print_line("  %-9s %s", EXCHANGE(label, "and:"), *step);
 }

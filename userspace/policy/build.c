@@ -22,8 +22,8 @@ static int refuse_size(const struct rule *rule)
 
 	return fail(
 		-E2BIG,
-		"%s: %.200s: the policy outgrows the limit of %d automaton states, and this rule costs most; use fewer wildcards or fewer rules",
-		place, rule->text, MAX_STATES);
+		"%s: %.200s: the automaton outgrows its limits of size and work, and this rule costs most; use fewer wildcards or fewer rules",
+		place, rule->text);
 }
 
 static void add_everywhere(struct builder *builder, const struct rule *rule, uint32_t marks)
@@ -118,15 +118,16 @@ static int compile(struct builder *builder)
 	struct policy *policy = builder->policy;
 	uint32_t flags = (builder->switches[KIND_LOCAL_BINDING] ? TABLE_LOCAL_BINDING : 0) |
 			 (builder->switches[KIND_ALL_SOCKETS] ? TABLE_ABSTRACT_SOCKETS : 0);
-	AUTO_STRINGS busy = {0};
-	uint32_t culprit = 0;
+	struct compilation job = {.patterns = &policy->patterns, .flags = flags};
 
-	*PUSH(&busy) = xformat("%s/", policy->cwd);
+	FOR_EACH(rule, &policy->rules)
+		job.suspects += rule->scope < SCOPE_DEFAULT;
+	*PUSH(&job.busy_paths) = xformat("%s/", policy->cwd);
 	for (size_t i = 0; i < COUNT_OF(busy_everywhere); i++)
-		strings_add(&busy, busy_everywhere[i]);
-	if (compile_patterns(&policy->patterns, &busy, flags, &policy->table, &culprit))
-		return refuse_size(&policy->rules.items[culprit]);
-	return 0;
+		strings_add(&job.busy_paths, busy_everywhere[i]);
+	int err = compile_patterns(&job, &policy->table);
+	strings_clear(&job.busy_paths);
+	return err ? refuse_size(&policy->rules.items[job.culprit]) : 0;
 }
 
 static int run_steps(struct builder *builder)

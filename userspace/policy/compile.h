@@ -6,12 +6,19 @@
 #include "policy/intern.h"
 #include "policy/pattern.h"
 
+struct compilation {
+	const struct patterns *patterns;
+	struct strings busy_paths; /* the states on the way to these are laid out first */
+	uint32_t flags;            /* of enum table_flag */
+	uint32_t suspects;         /* only the first so many rules can be the culprit */
+	uint32_t culprit;
+};
+
 /*
- * The states on the way to `busy_paths` are laid out first. Fails with -E2BIG, no message and the
- * rule that costs most in `culprit`. The caller frees `table->cells`.
+ * Fails with -E2BIG, no message and the rule that costs most as the culprit. The caller frees
+ * `table->cells`.
  */
-int compile_patterns(const struct patterns *patterns, const struct strings *busy_paths,
-		     uint32_t flags, struct table *table, uint32_t *culprit);
+int compile_patterns(struct compilation *job, struct table *table);
 
 /* A node's label: how it is entered, and a byte or the number of a set or an effect. */
 enum label {
@@ -59,7 +66,7 @@ struct dfa {
 	uint32_t starts[AUTOMATON_INPUTS];
 };
 
-int dfa_build(const struct nfa *nfa, struct dfa *dfa, uint32_t *culprit);
+int dfa_build(const struct nfa *nfa, struct dfa *dfa, struct compilation *job);
 void dfa_minimise(struct dfa *dfa);
 void dfa_clear(struct dfa *dfa);
 

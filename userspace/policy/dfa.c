@@ -172,10 +172,10 @@ static void expand(struct subsets *subsets, uint32_t state, struct dfa *dfa)
  * A node that is in half of the states doubles their number. One that is in all of them, or in
  * few, does not.
  */
-static uint32_t costliest_rule(const struct subsets *subsets)
+static uint32_t costliest_rule(const struct subsets *subsets, uint32_t suspects)
 {
 	const struct words *rules = &subsets->nfa->rules;
-	uint32_t states = interned_count(&subsets->states), worst = 0, highest = 0;
+	uint32_t states = interned_count(&subsets->states), worst = 0;
 	AUTO_FREE uint32_t *uses = xcalloc(rules->count, sizeof(uint32_t));
 
 	for (uint32_t state = 0; state < states; state++) {
@@ -185,12 +185,12 @@ static uint32_t costliest_rule(const struct subsets *subsets)
 		for (size_t i = 1; i < count; i++)
 			uses[words[i] / 2] += words[i] % 2 == 0;
 	}
-	FOR_EACH(rule, rules)
-		highest = *rule > highest ? *rule : highest;
-	AUTO_FREE uint64_t *costs = xcalloc(highest + 1, sizeof(uint64_t));
+	AUTO_FREE uint64_t *costs = xcalloc(suspects, sizeof(uint64_t));
 	for (size_t node = 0; node < rules->count; node++) {
 		uint32_t rule = rules->items[node];
 
+		if (rule >= suspects)
+			continue;
 		costs[rule] += (uint64_t)uses[node] * (states - uses[node]);
 		if (costs[rule] > costs[worst])
 			worst = rule;
@@ -207,7 +207,7 @@ static bool is_too_large(const struct subsets *subsets, const struct dfa *dfa)
 	       states * (subsets->nfa->class_count + 1) > TABLE_MAX_CELLS - TABLE_HEADER_CELLS;
 }
 
-int dfa_build(const struct nfa *nfa, struct dfa *dfa, uint32_t *culprit)
+int dfa_build(const struct nfa *nfa, struct dfa *dfa, struct compilation *job)
 {
 	struct subsets subsets = {.nfa = nfa};
 	int err = 0;
@@ -222,7 +222,7 @@ int dfa_build(const struct nfa *nfa, struct dfa *dfa, uint32_t *culprit)
 	for (uint32_t state = 0; !err && state < interned_count(&subsets.states); state++) {
 		expand(&subsets, state, dfa);
 		if (is_too_large(&subsets, dfa)) {
-			*culprit = costliest_rule(&subsets);
+			job->culprit = costliest_rule(&subsets, job->suspects);
 			err = -E2BIG;
 		}
 	}

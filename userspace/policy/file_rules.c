@@ -1,4 +1,6 @@
 /* The patterns of a rule that names paths. */
+#include <sys/stat.h>
+
 #include "base/text.h"
 #include "policy/builder.h"
 #include "policy/glob.h"
@@ -42,6 +44,20 @@ static void add_deny(struct builder *builder, const struct rule *rule, struct ef
 	add_pattern(builder, rule, INPUT_PATH, effect, prefix, tail);
 }
 
+/* For a grant whose place the user can choose, which must not be a way past a managed deny. */
+static void keep_off_final_denies(struct effect *effect)
+{
+	effect->marks &= ~(MARK_FINAL_OPEN | MARK_FINAL_NAMED);
+	effect->exempts &= ~EXEMPT_ESSENTIAL;
+}
+
+static bool belongs_to_root(const char *link)
+{
+	struct stat status;
+
+	return lstat(link, &status) == 0 && status.st_uid == 0;
+}
+
 void add_path(struct builder *builder, const struct rule *rule, struct effect effect,
 	      const char *prefix, const char *tail)
 {
@@ -54,6 +70,9 @@ void add_path(struct builder *builder, const struct rule *rule, struct effect ef
 		add_deny(builder, rule, effect, route.target, tail);
 		return;
 	}
+	FOR_EACH(hop, &route.hops)
+		if (!belongs_to_root(hop->link))
+			keep_off_final_denies(&effect);
 	FOR_EACH(hop, &route.hops)
 		*PUSH(&builder->followed) = (struct followed_link){
 			builder->policy->patterns.count, builder_keep(builder, MOVE(hop->link)),
@@ -85,7 +104,7 @@ static void add_reading(struct builder *builder, const struct rule *rule, struct
 	const char *prefix = spelling->prefix.data, *tail = spelling->tail.data;
 
 	if (*tail && strpbrk(strrchr(tail, '/'), "*?["))
-		effect.marks &= ~MARK_READ_NAMED;
+		effect.marks &= ~MARKS_NAMED;
 	/* Apart, because the part that opens reading stops at denies and this one does not. */
 	if (*tail && effect.marks & MARK_WRITE_GRANT) {
 		add_path(builder, rule, (struct effect){.marks = MARK_WRITE_GRANT}, prefix, tail);
@@ -117,26 +136,33 @@ void add_home_path(struct builder *builder, const struct rule *rule, struct effe
 
 	if (!places->home)
 		return;
+	bool moved = places->passwd_home && !equals(places->passwd_home, places->home);
+
+	if (moved)
+		keep_off_final_denies(&effect);
 	add_spelled_path(builder, rule, effect, places->home, rest);
-	if (effect.marks & MARKS_DENYING && places->passwd_home &&
-	    !equals(places->passwd_home, places->home))
+	if (moved && effect.marks & MARKS_DENYING)
 		add_spelled_path(builder, rule, effect, places->passwd_home, rest);
 }
 
 static uint32_t opening_marks(const struct builder *builder, const struct rule *rule)
 {
+	/* Within permissions, a deny beats every allow. */
 	if (rule->scope == SCOPE_MANAGED)
-		return MARK_READ_OPEN | MARK_STORE_OPEN | MARK_FINAL_OPEN;
-	/* Otherwise a write grant would do what allowRead may not. */
-	if (builder->switches[KIND_MANAGED_READS_ONLY])
-		return 0;
-	return MARK_READ_OPEN | (rule_from_repository(rule) ? 0 : MARK_STORE_OPEN);
+		return MARK_READ_OPEN | MARK_STORE_OPEN |
+		       (rule->flags & RULE_PERMISSION ? 0 : MARK_FINAL_OPEN);
+	if (rule_from_repository(rule) || builder->switches[KIND_MANAGED_READS_ONLY])
+		return MARK_READ_OPEN;
+	return MARK_READ_OPEN | MARK_STORE_OPEN;
 }
 
 static uint32_t marks_of(const struct builder *builder, const struct rule *rule)
 {
-	bool final =
-		rule->scope == SCOPE_MANAGED && rule->flags & (RULE_PERMISSION | RULE_CREDENTIAL);
+	bool managed = rule->scope == SCOPE_MANAGED;
+	/* Under the lock, a write grant or the choice of folder must not do what allowRead may not.
+	 */
+	bool final = managed && (rule->flags & (RULE_PERMISSION | RULE_CREDENTIAL) ||
+				 builder->switches[KIND_MANAGED_READS_ONLY]);
 
 	switch (rule->kind) {
 	case KIND_DENY_READ:
@@ -144,9 +170,9 @@ static uint32_t marks_of(const struct builder *builder, const struct rule *rule)
 	case KIND_DENY_WRITE:
 		return MARK_WRITE_DENY;
 	case KIND_ALLOW_READ:
-		return opening_marks(builder, rule) | MARK_READ_NAMED;
+		return opening_marks(builder, rule) | (managed ? MARKS_NAMED : MARK_READ_NAMED);
 	case KIND_ALLOW_WRITE:
-		return (opening_marks(builder, rule) & ~MARK_FINAL_OPEN) | MARK_WRITE_GRANT;
+		return opening_marks(builder, rule) | MARK_WRITE_GRANT;
 	default:
 		return MARK_SOCKET;
 	}

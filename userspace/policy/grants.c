@@ -120,11 +120,17 @@ void vet_path_grants(struct builder *builder)
 {
 	struct patterns *patterns = &builder->policy->patterns;
 	size_t kept = 0;
+	uint32_t exemptible = 0;
 
 	stop_at_planted_links(builder);
 	vet_repository(builder);
 	FOR_EACH(pattern, patterns)
-		if (rule_counts(rule_of(builder, pattern)))
+		exemptible |= pattern->effect.exempt_by;
+	/* A pattern that only exempts, and has nothing to exempt from, would just slow the
+	 * compiler. */
+	FOR_EACH(pattern, patterns)
+		if (rule_counts(rule_of(builder, pattern)) &&
+		    (pattern->effect.marks || pattern->effect.exempts & exemptible))
 			patterns->items[kept++] = *pattern;
 	patterns->count = kept;
 }

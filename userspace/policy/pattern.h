@@ -17,29 +17,31 @@ enum mark {
 	MARK_READ_NAMED = 1 << 2, /* wins against it */
 	MARK_FINAL_DENY = 1 << 3, /* a managed read deny, which only MARK_FINAL_OPEN reopens */
 	MARK_FINAL_OPEN = 1 << 4,
-	MARK_STORE_DENY = 1 << 5, /* a credential store, which only MARK_STORE_OPEN reopens */
-	MARK_STORE_OPEN = 1 << 6,
-	MARK_WRITE_GRANT = 1 << 7,
-	MARK_WRITE_DENY = 1 << 8,
-	MARK_WRITE_RESET = 1 << 9, /* outlives write denies of the folders above */
-	MARK_GUARD_READ = 1 << 10,
-	MARK_GUARD_WRITE = 1 << 11,
-	MARK_UNGUARD = 1 << 12,
-	MARK_ROOT = 1 << 13, /* the denies here are of "/", and only withhold */
-	MARK_DEVICE = 1 << 14,
-	MARK_DEVICE_GRANT = 1 << 15, /* devices open wherever writing is allowed */
-	MARK_SHARED = 1 << 16,       /* a folder that lists, and holds other programs' things */
-	MARK_SOCKET = 1 << 17,
-	MARK_SOCKET_DENY = 1 << 18,
+	MARK_FINAL_NAMED = 1 << 5,
+	MARK_STORE_DENY = 1 << 6, /* a credential store, which only MARK_STORE_OPEN reopens */
+	MARK_STORE_OPEN = 1 << 7,
+	MARK_WRITE_GRANT = 1 << 8,
+	MARK_WRITE_DENY = 1 << 9,
+	MARK_WRITE_RESET = 1 << 10, /* outlives write denies of the folders above */
+	MARK_GUARD_READ = 1 << 11,
+	MARK_GUARD_WRITE = 1 << 12,
+	MARK_UNGUARD = 1 << 13,
+	MARK_ROOT = 1 << 14, /* the denies here are of "/", and only withhold */
+	MARK_DEVICE = 1 << 15,
+	MARK_DEVICE_GRANT = 1 << 16, /* devices open wherever writing is allowed */
+	MARK_SHARED = 1 << 17,       /* a folder that lists, and holds other programs' things */
+	MARK_SOCKET = 1 << 18,
+	MARK_SOCKET_DENY = 1 << 19,
 	/* Nothing inherits these. */
-	MARK_FOLDER_ONLY = 1 << 19,
-	MARK_HOST_ALLOW = 1 << 20,
-	MARK_HOST_DENY = 1 << 21,
-	MARK_PROGRAM_DENY = 1 << 22,
-	MARK_PROGRAM_RECORD = 1 << 23,
+	MARK_FOLDER_ONLY = 1 << 20,
+	MARK_HOST_ALLOW = 1 << 21,
+	MARK_HOST_DENY = 1 << 22,
+	MARK_PROGRAM_DENY = 1 << 23,
+	MARK_PROGRAM_RECORD = 1 << 24,
 };
 
-#define MARK_COUNT 24
+#define MARK_COUNT 25
+#define MARKS_NAMED (MARK_READ_NAMED | MARK_FINAL_NAMED)
 #define MARKS_DENYING_READ (MARK_READ_DENY | MARK_FINAL_DENY | MARK_STORE_DENY)
 #define MARKS_DENYING_WRITE (MARKS_DENYING_READ | MARK_WRITE_DENY | MARK_GUARD_WRITE)
 #define MARKS_DENYING (MARKS_DENYING_WRITE | MARK_SOCKET_DENY)

@@ -152,6 +152,9 @@ static void find_folders(const struct places *places, struct folders *folders)
 static void place_entry(struct builder *builder, const struct folders *folders,
 			const struct list *list, const struct rule *rule, const char *text)
 {
+	/* ".git/hooks" reads best, but the folder may have another name. */
+	if (list->placement >= IN_CLAUDE_FOLDERS && list->placement <= IN_GIT_FOLDERS)
+		text = strchr(strchr(text, '.'), '/') + 1;
 	if (*text == '~')
 		add_home_path(builder, rule, list->effect, text + 1);
 	else if (*text == '/')

@@ -41,7 +41,9 @@ uint32_t standing_after(uint32_t standing, uint32_t marks)
 	now.read = marks & MARK_READ_NAMED
 			   ? OPEN
 			   : level_after(now.read, marks, MARK_READ_DENY, MARK_READ_OPEN);
-	now.final = level_after(now.final, marks, MARK_FINAL_DENY, MARK_FINAL_OPEN);
+	now.final = marks & MARK_FINAL_NAMED
+			    ? OPEN
+			    : level_after(now.final, marks, MARK_FINAL_DENY, MARK_FINAL_OPEN);
 	now.write = level_after(now.write, marks, MARK_WRITE_DENY, MARK_WRITE_RESET);
 	now.store = (now.store || marks & MARK_STORE_DENY) && !(marks & MARK_STORE_OPEN);
 	now.guard_read = (now.guard_read || marks & MARK_GUARD_READ) && !(marks & MARK_UNGUARD);

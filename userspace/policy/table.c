@@ -102,16 +102,15 @@ static struct table lay_out(const struct nfa *nfa, const struct dfa *dfa,
 	return (struct table){cells, layout.cells};
 }
 
-int compile_patterns(const struct patterns *patterns, const struct strings *busy_paths,
-		     uint32_t flags, struct table *table, uint32_t *culprit)
+int compile_patterns(struct compilation *job, struct table *table)
 {
 	struct nfa nfa = {0};
 	struct dfa dfa = {0};
-	int err = nfa_build(patterns, &nfa, culprit) ?: dfa_build(&nfa, &dfa, culprit);
+	int err = nfa_build(job->patterns, &nfa, &job->culprit) ?: dfa_build(&nfa, &dfa, job);
 
 	if (!err) {
 		dfa_minimise(&dfa);
-		*table = lay_out(&nfa, &dfa, busy_paths, flags);
+		*table = lay_out(&nfa, &dfa, &job->busy_paths, job->flags);
 	}
 	nfa_clear(&nfa);
 	dfa_clear(&dfa);
