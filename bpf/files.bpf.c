@@ -123,21 +123,12 @@ int BPF_PROG(open, struct file *file)
 	return check_open(slot, file, access & ACCESS_WRITE ? OP_WRITE : OP_READ, access);
 }
 
-INLINE bool is_io_uring(struct dentry *dentry)
+/* Its traffic would miss the sandbox's cgroup hooks. The kernel itself refuses to pass an io_uring.
+ */
+INLINE bool is_socket_from_outside(const struct slot *slot, struct file *file)
 {
-	__u64 name = 0;
-
-	bpf_probe_read_kernel(&name, sizeof(name), dentry->d_name.name);
-	return (dentry->d_sb->s_flags & SB_NOUSER) && name == *(const __u64 *)"[io_urin";
-}
-
-/* Whether the file does work, or carries traffic, in another cgroup's name. */
-INLINE bool acts_for_outside(const struct slot *slot, struct file *file)
-{
-	struct dentry *dentry = file->f_path.dentry;
-
-	if (dentry->d_sb->s_magic != SOCKFS_MAGIC)
-		return is_io_uring(dentry);
+	if (file->f_inode->i_sb->s_magic != SOCKFS_MAGIC)
+		return false;
 	struct socket *socket = BPF_CORE_READ(file, private_data);
 	struct sock *sk = BPF_CORE_READ(socket, sk);
 	return BPF_CORE_READ(sk, __sk_common.skc_family) != AF_UNIX && !socket_is_inside(slot, sk);
@@ -150,7 +141,7 @@ int BPF_PROG(receive, struct file *file)
 
 	if (!slot || (file->f_flags & O_PATH))
 		return 0;
-	if (acts_for_outside(slot, file))
+	if (is_socket_from_outside(slot, file))
 		return hook_result(refuse_number(slot, OP_RECEIVE, REASON_OUTSIDE, 0));
 	/* A terminal multiplexer's client hands the user's terminal to its server. */
 	if (file->f_inode->i_sb->s_magic == DEVPTS_SUPER_MAGIC && S_ISCHR(file->f_inode->i_mode))
@@ -317,7 +308,7 @@ INLINE int check_unix_peer(struct sock *peer)
 	struct slot *slot = current_sandbox();
 	struct table table;
 
-	if (!slot || socket_is_inside(slot, peer))
+	if (!slot || !peer || socket_is_inside(slot, peer))
 		return 0;
 	struct unix_sock *bound = bpf_skc_to_unix_sock(peer);
 	if (!bound)

@@ -184,3 +184,8 @@ struct slot *enforcer_slot(const struct enforcer *enforcer, uint64_t cgroup)
 {
 	return &enforcer->slots[slot_of(cgroup)];
 }
+
+struct slot *enforcer_slot_at(const struct enforcer *enforcer, uint32_t index)
+{
+	return &enforcer->slots[index];
+}

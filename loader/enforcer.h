@@ -25,3 +25,4 @@ int enforcer_map(const struct enforcer *enforcer, const char *name);
 
 /* The slot that a cgroup would have, in memory shared with the kernel. */
 struct slot *enforcer_slot(const struct enforcer *enforcer, uint64_t cgroup);
+struct slot *enforcer_slot_at(const struct enforcer *enforcer, uint32_t index);

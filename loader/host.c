@@ -108,13 +108,11 @@ int host_check_privilege(void)
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
 
 	if (geteuid() != 0)
-		return fail(-EPERM,
-			    "no daemon is running, and only root can start one\n"
-			    "Fix: start `sudo paddock daemon`, or put sudo before this command.");
+		return fail(-EPERM, "only root can run the daemon\nFix: sudo paddock daemon");
 	if (syscall(SYS_capget, &header, sets) || !(sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN)))
 		return fail(
 			-EPERM,
-			"no daemon is running, and root lacks CAP_SYS_ADMIN here, as in a container\n"
+			"the daemon needs CAP_SYS_ADMIN, which root lacks here, as in a container\n"
 			"Fix: run paddock on the host.");
 	return 0;
 }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+struct identity {
+	uid_t uid;
+	gid_t gid;
+	gid_t *groups;
+	size_t group_count;
+};
+
+/* Takes on the identity for good. Afterwards its owner cannot trace this process. */
+int become(const struct identity *identity);
+
+/*
+ * Forks a child of the daemon, with default signals, no environment, and no descriptors but
+ * 0 to 2 and those in `keep`. Returns as fork() does, with a negative errno on failure.
+ */
+pid_t fork_helper(const int *keep, size_t count);
