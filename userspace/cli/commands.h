@@ -1,6 +1,8 @@
 /* Each command gets its own name as argv[0] and returns the exit status. */
 #pragma once
 
+#define EXIT_USAGE 2
+
 int command_run(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_why(int argc, char **argv);

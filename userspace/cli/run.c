@@ -1,0 +1,227 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+#include "audit/summary.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/invoker.h"
+#include "cli/launch.h"
+#include "cli/options.h"
+#include "cli/reach.h"
+#include "cli/supervise.h"
+#include "cli/trust.h"
+#include "control/client.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+#define SHOWN_COMMAND_SIZE 1024
+/* How long a daemon that is being restarted may take to listen again. */
+#define RESTART_ATTEMPTS 30
+#define RESTART_PAUSE_MICROSECONDS 100000
+
+static const char usage[] =
+	"Usage: paddock run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+	"Runs COMMAND, and all that it starts, confined by your Claude Code settings.\n\n"
+	"  --settings FILE  more settings, as a file or as JSON text; may be repeated\n"
+	"  --mode MODE      enforce (the default), or audit to record and allow\n"
+	"  --events FILE    append each violation to FILE, as a line of OCSF JSON\n\n"
+	"Exits as COMMAND does, or with 125 if paddock itself fails, 126 if COMMAND cannot\n"
+	"run and 127 if it is not found.\n";
+
+struct run {
+	struct strings settings;
+	const char *events_path;
+	bool audit_mode;
+	char **command;
+
+	int daemon, events;
+	int events_error;
+	struct launch launch;
+	struct summary *summary;
+	struct strings watched;
+	uint64_t stamp_applied, stamp_seen;
+};
+
+static void run_clear(struct run *run)
+{
+	strings_clear(&run->settings);
+	strings_clear(&run->watched);
+	fd_close(&run->daemon);
+	fd_close(&run->events);
+	launch_clear(&run->launch);
+	summary_free(run->summary);
+}
+
+static bool parse_options(int argc, char **argv, struct run *run)
+{
+	static const struct option options[] = {{"settings", required_argument, NULL, 's'},
+						{"mode", required_argument, NULL, 'm'},
+						{"events", required_argument, NULL, 'e'},
+						{0}};
+	int option;
+
+	while ((option = next_option(argc, argv, options, usage)) > 0) {
+		if (option == 's') {
+			strings_add(&run->settings, optarg);
+		} else if (option == 'e') {
+			run->events_path = optarg;
+		} else if (equals(optarg, "audit") || equals(optarg, "enforce")) {
+			run->audit_mode = equals(optarg, "audit");
+		} else {
+			say("--mode is enforce or audit, not \"%s\"", optarg);
+			return false;
+		}
+	}
+	run->command = argv + optind;
+	if (option == OPTIONS_END && optind == argc)
+		say("nothing to run; try `paddock run -- bash`");
+	return option == OPTIONS_END && optind < argc;
+}
+
+static int exec_command(void *context)
+{
+	char **command = context;
+
+	execvp(command[0], command);
+	int cause = errno;
+	say("cannot run %s: %s", command[0], strerror(cause));
+	return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static void take_event(void *context, const char *line, size_t size)
+{
+	struct run *run = context;
+	AUTO_JSON *event = cJSON_ParseWithLength(line, size);
+
+	summary_add(run->summary, event);
+	int err = run->events < 0 ? 0 : fd_write_all(run->events, line, size);
+	if (err) {
+		fd_close(&run->events);
+		run->events_error = err;
+	}
+}
+
+static uint64_t watched_stamp(const struct run *run)
+{
+	uint64_t stamp = 0;
+
+	FOR_EACH(path, &run->watched)
+		stamp = file_stamp(stamp, *path);
+	return stamp;
+}
+
+/* If the daemon was restarted, the old socket has been hung up on. */
+static int reconnect(struct run *run)
+{
+	char byte;
+
+	if (run->daemon >= 0 && recv(run->daemon, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 &&
+	    errno == EAGAIN)
+		return 0;
+	fd_close(&run->daemon);
+	run->daemon = daemon_reach();
+	return run->daemon < 0 ? run->daemon : 0;
+}
+
+/* An edit is passed on once the files hold still. The daemon records what comes of it. */
+static void tick(void *context)
+{
+	struct run *run = context;
+	uint64_t stamp = watched_stamp(run);
+
+	(void)spool_read(&run->launch.spool, take_event, run);
+	if (EXCHANGE(run->stamp_seen, stamp) != stamp || stamp == run->stamp_applied ||
+	    reconnect(run))
+		return;
+	AUTO_JSON *request = control_request("reload");
+	cJSON_AddStringToObject(request, "sandbox", json_text(run->launch.reply, "sandbox"));
+	if (control_call(run->daemon, request, -1, NULL, NULL) != -ECONNRESET)
+		run->stamp_applied = stamp;
+}
+
+static int start(struct run *run)
+{
+	AUTO_REQUEST request = {0};
+	AUTO_BUFFER command = {0};
+	AUTO_STRINGS notices = {0};
+
+	/* Before root is given up, so that the daemon knows who is asking. */
+	run->daemon = daemon_reach();
+	int err = run->daemon < 0 ? run->daemon : become_invoker();
+	err = err ?: policy_request_from_environment(&request);
+	FOR_EACH(value, &run->settings)
+		err = err ?: policy_request_add_settings(&request, *value);
+	err = err ?: trust_ask(&request);
+	if (!err && run->events_path) {
+		run->events = open(run->events_path,
+				   O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
+		err = run->events < 0 ? fail_errno("cannot write %s", run->events_path) : 0;
+	}
+	for (char **word = run->command; *word && command.size < SHOWN_COMMAND_SIZE; word++)
+		buffer_format(&command, "%s%.*s", command.size ? " " : "", SHOWN_COMMAND_SIZE,
+			      *word);
+
+	const struct launch_plan plan = {&request, command.data, run->audit_mode, exec_command,
+					 run->command};
+	err = err ?: launch_confine(run->daemon, &plan, &run->launch);
+	if (err)
+		return err;
+	json_strings(run->launch.reply, "notices", &notices);
+	FOR_EACH(notice, &notices)
+		say("%s", *notice);
+	json_strings(run->launch.reply, "watch", &run->watched);
+	run->stamp_applied = run->stamp_seen = watched_stamp(run);
+	return 0;
+}
+
+static int flush(struct run *run, uint64_t *unrecorded)
+{
+	int err = 0;
+
+	for (int attempt = 0; attempt < RESTART_ATTEMPTS; attempt++) {
+		err = reconnect(run) ?: launch_flush(run->daemon, &run->launch, unrecorded);
+		if (err != -ENOENT && err != -ECONNRESET)
+			break;
+		usleep(RESTART_PAUSE_MICROSECONDS);
+	}
+	return err;
+}
+
+static void finish(struct run *run)
+{
+	uint64_t unrecorded = 0;
+	bool unflushed = flush(run, &unrecorded);
+	int err = spool_read(&run->launch.spool, take_event, run);
+
+	if (!terminal_is_taken())
+		summary_print(run->summary, getenv("HOME"), stderr);
+	if (err)
+		say("%s", last_error());
+	if (unflushed)
+		say("the daemon has gone: the policy was enforced, but the latest events are missing");
+	if (unrecorded)
+		say("%llu events could not be stored: the daemon's disk is full, or this run had too many",
+		    (unsigned long long)unrecorded);
+	if (run->events_error)
+		say("%s is incomplete: %s", run->events_path, strerror(-run->events_error));
+}
+
+int command_run(int argc, char **argv)
+{
+	__attribute__((cleanup(run_clear))) struct run run = {
+		.daemon = -1, .events = -1, .launch = LAUNCH_INIT, .summary = summary_new()};
+
+	if (!parse_options(argc, argv, &run))
+		return EXIT_OWN_FAILURE;
+	AUTO_CLOSE int signals = start(&run) ?: supervise_prepare();
+	if (signals < 0 || launch_release(&run.launch)) {
+		say("%s", last_error());
+		return EXIT_OWN_FAILURE;
+	}
+	int status = supervise(signals, run.launch.pid, tick, &run);
+	supervise_end();
+	finish(&run);
+	exit_like(status);
+}
