@@ -68,6 +68,11 @@ static long send_to(const struct attempt *attempt)
 	return sendto(MUST(socket(AF_UNIX, SOCK_DGRAM, 0)), "x", 1, 0, &address, sizeof(address));
 }
 
+static long rename_socket(const struct attempt *attempt)
+{
+	return rename(attempt->word[0], attempt->word[1]);
+}
+
 /* Whichever type of socket the daemon listens on. */
 static long connect_to_daemon(const struct attempt *attempt)
 {
@@ -220,6 +225,8 @@ static const struct row rows[] = {
 	SOCKET("send a datagram", send_to, SOCK_DGRAM, "+shelf/a", "+shelf/listed.sock"),
 	SOCKET("connect to an abstract socket", connect_to, SOCK_STREAM, "@boundary", "@own own"),
 	SOCKET("send to an abstract socket", send_to, SOCK_DGRAM, "@boundary", "@own own"),
+	SOCKET("rename a host socket to a listed name", rename_socket, SOCK_STREAM,
+	       "+work/a +work/listed.sock", "+work/a +work/b"),
 	{"connect to the control socket", connect_to_daemon, SOCK_STREAM,
 	 CONTROL_SOCKET, EACCES, "+work/a own", TMPFS},
 
@@ -238,6 +245,8 @@ static const struct row rows[] = {
 
 	{"read a key", use_key, KEYCTL_READ, "", EPERM, "", TMPFS, add_key, ask_about_keyrings},
 	{"change a key", use_key, KEYCTL_UPDATE, "", EPERM, "", TMPFS, add_key, ask_about_keyrings},
+	{"invalidate a key", use_key, KEYCTL_INVALIDATE,
+	 "", EPERM, "", TMPFS, add_key, ask_about_keyrings},
 };
 /* clang-format on */
 
