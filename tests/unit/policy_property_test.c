@@ -202,12 +202,14 @@ static void is_minimal_and_agrees_with_the_explanations(void **state)
 		FOR_EACH(pattern, &patterns) {
 			char *prefix = *PUSH(&texts) = random_path(false);
 			char *tail = *PUSH(&texts) = random_path(true);
-			uint32_t marks = 1U << below(MARK_COUNT) | 1U << below(12);
+			uint32_t marks = below(2) ? MARK_READ_DENY : 1U << below(MARK_COUNT);
+
+			marks |= below(3) ? 0 : 1U << below(12);
 
 			prefix[below(2) ? 2 : strcspn(prefix + 3, "/") + 3] = '\0';
 			*pattern = (struct pattern){0,
 						    INPUT_PATH,
-						    {marks, below(4), below(2)},
+						    {marks, below(4), !below(4)},
 						    prefix,
 						    below(4) ? tail + 2 : ""};
 		}

@@ -54,6 +54,19 @@ static inline const void *nfa_value(const struct interner *values, uint32_t labe
 	return interned(values, label >> LABEL_VALUE_SHIFT, &count);
 }
 
+static inline uint32_t nfa_label(const struct nfa *nfa, uint32_t node)
+{
+	size_t count;
+
+	return *interned(&nfa->nodes, node, &count);
+}
+
+/* What can still come of each node. The caller frees the array. */
+struct outlook;
+struct outlook *outlooks_find(const struct nfa *nfa);
+/* Drops the positions of a state of dfa.c if none of them can make a difference. */
+void settle_if_denied(const struct outlook *outlooks, struct words *state);
+
 /* A state's first edge is for class 0 and every class that has no edge of its own. */
 #define EDGE(class, target) ((uint32_t)(target) << 8 | (class))
 #define EDGE_CLASS(edge) ((edge) % 256)

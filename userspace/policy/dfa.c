@@ -14,6 +14,7 @@ struct move {
 
 struct subsets {
 	const struct nfa *nfa;
+	struct outlook *outlooks;
 	struct interner states;
 	struct words next; /* the state being put together */
 	uint32_t *seen;    /* for each position, the last `round` that put it in `next` */
@@ -25,13 +26,6 @@ struct subsets {
 	struct words effects;
 	struct byte_set own_classes; /* those that may go elsewhere than class 0 */
 };
-
-static uint32_t label_of(const struct nfa *nfa, uint32_t node)
-{
-	size_t count;
-
-	return *interned(&nfa->nodes, node, &count);
-}
 
 static void add_position(struct subsets *subsets, uint32_t position)
 {
@@ -58,12 +52,13 @@ static uint32_t finish_state(struct subsets *subsets)
 			continue;
 		subsets->steps += count + 8;
 		for (size_t child = 1; child < count; child++) {
-			uint32_t type = label_of(subsets->nfa, node[child]) & LABEL_TYPE;
+			uint32_t type = nfa_label(subsets->nfa, node[child]) & LABEL_TYPE;
 
 			if (type == LABEL_MANY || type == LABEL_FOLDERS)
 				add_position(subsets, 2 * node[child]);
 		}
 	}
+	settle_if_denied(subsets->outlooks, &subsets->next);
 	words_sort_unique(&subsets->next, 1);
 	return intern(&subsets->states, subsets->next.items, subsets->next.count);
 }
@@ -96,7 +91,7 @@ static void gather_position(struct subsets *subsets, uint32_t position)
 	if (type == LABEL_MANY || type == LABEL_FOLDERS)
 		add_move(subsets, node[0], position & ~1U);
 	for (size_t child = 1; child < count && position % 2 == 0; child++) {
-		uint32_t label = label_of(subsets->nfa, node[child]);
+		uint32_t label = nfa_label(subsets->nfa, node[child]);
 
 		/* A wildcard that has yet to begin is not on its way down. */
 		label = (label & ~LABEL_STOPS_AT_DENIES) | (node[0] & LABEL_STOPS_AT_DENIES);
@@ -209,7 +204,7 @@ static bool is_too_large(const struct subsets *subsets, const struct dfa *dfa)
 
 int dfa_build(const struct nfa *nfa, struct dfa *dfa, struct compilation *job)
 {
-	struct subsets subsets = {.nfa = nfa};
+	struct subsets subsets = {.nfa = nfa, .outlooks = outlooks_find(nfa)};
 	int err = 0;
 
 	subsets.seen = xcalloc(2 * nfa->rules.count, sizeof(uint32_t));
@@ -231,6 +226,7 @@ int dfa_build(const struct nfa *nfa, struct dfa *dfa, struct compilation *job)
 	words_clear(&subsets.effects);
 	free(subsets.moves.items);
 	free(subsets.seen);
+	free(subsets.outlooks);
 	return err;
 }
 

@@ -11,13 +11,25 @@ static int compare_words(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+/* Most lists are short and nearly in order, and there qsort() took a fifth of a compilation. */
+static void sort_words(uint32_t *words, size_t count)
+{
+	if (count > 32) {
+		qsort(words, count, sizeof(uint32_t), compare_words);
+		return;
+	}
+	for (size_t i = 1; i < count; i++)
+		for (size_t j = i; j > 0 && words[j - 1] > words[j]; j--)
+			words[j] = EXCHANGE(words[j - 1], words[j]);
+}
+
 void words_sort_unique(struct words *words, size_t first)
 {
 	if (words->count < first + 2)
 		return;
 	size_t kept = first + 1;
 
-	qsort(words->items + first, words->count - first, sizeof(uint32_t), compare_words);
+	sort_words(words->items + first, words->count - first);
 	for (size_t i = kept; i < words->count; i++)
 		if (words->items[i] != words->items[kept - 1])
 			words->items[kept++] = words->items[i];

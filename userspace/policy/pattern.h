@@ -99,6 +99,8 @@ static inline uint32_t effect_marks(const struct effect *effect, uint32_t exempt
 
 /* The standing below a path with these marks. The standing above the root is 0. */
 uint32_t standing_after(uint32_t standing, uint32_t marks);
+/* Whether no further deny could change a verdict below. */
+bool standing_is_closed(uint32_t standing);
 /* A set of enum verdict, given the standing above an input and the marks on it. */
 uint32_t standing_verdict(uint32_t standing, uint32_t marks);
 /* The mark to blame if the same input refuses `access`, or 0 if nothing granted it. */

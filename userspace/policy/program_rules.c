@@ -81,7 +81,9 @@ static void deny_program(struct builder *builder, struct rule *rule, const char 
 		effect.exempt_by = EXEMPT_ESSENTIAL;
 		exempt_shared(builder, rule);
 		rule->note =
-			"refuses programs with such a name, but for those that others depend on";
+			*name == '*'
+				? "refuses programs with such a name; only the agent can find it in arguments"
+				: "refuses programs with such a name, but for those that others depend on";
 	} else {
 		deny_real_names(builder, rule, name);
 	}
@@ -118,7 +120,11 @@ static const char *why_no_exec(const struct builder *builder, const char *comman
 {
 	if (strpbrk(command, "|&;<>") || strpbrk(name, "=$(`"))
 		return "shell syntax never reaches an exec; only the agent can match it";
-	if (!name[strspn(name, "*")] || strpbrk(name, ":/"))
+	/* Between two stars stands a word that could be a program's name. Between more, it is a
+	 * phrase. */
+	const char *word = name + strspn(name, "*");
+	if (!*word || strpbrk(name, ":/") ||
+	    (word > name && strchr(word, '*') != strrchr(word, '*')))
 		return "names no program; only the agent can match it";
 	if (strings_contain(&builder->shell_words, name))
 		return "built into the shell, so there is no exec; only the agent can match it";

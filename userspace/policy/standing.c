@@ -56,6 +56,13 @@ uint32_t standing_after(uint32_t standing, uint32_t marks)
 	return now.bits;
 }
 
+bool standing_is_closed(uint32_t standing)
+{
+	union standing now = {standing};
+
+	return (now.read == DENIED || now.final == DENIED || now.store) && !now.device;
+}
+
 static uint32_t name_verdict(uint32_t marks)
 {
 	if (marks & MARK_PROGRAM_DENY)
