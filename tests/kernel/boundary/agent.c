@@ -1,5 +1,6 @@
 /* The process that makes the attempts, in a sandbox or not, and the driver's line to it. */
 #include <setjmp.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -15,7 +16,7 @@ union descriptor_space {
 
 static bool probing;
 static jmp_buf abandon_probe;
-static struct outcome outcome;
+static struct outcome *outcome; /* shared with the agent's children */
 
 long must(long result, const char *step)
 {
@@ -25,24 +26,22 @@ long must(long result, const char *step)
 		printf("Bail out! %s: %m\n", step);
 		exit(EXIT_FAILURE);
 	}
-	outcome.error = errno;
-	snprintf(outcome.failed_step, sizeof(outcome.failed_step), "%s", step);
+	outcome->error = errno;
+	snprintf(outcome->failed_step, sizeof(outcome->failed_step), "%s", step);
 	longjmp(abandon_probe, 1);
 }
 
-static void probe_and_answer(const struct attempt *attempt)
+static void probe(const struct attempt *attempt)
 {
 	const struct row *row = &subjects[attempt->subject]->rows[attempt->row];
 
-	outcome = (struct outcome){0};
+	*outcome = (struct outcome){0};
 	probing = true;
 	if (setjmp(abandon_probe) == 0) {
 		if ((attempt->twin && row->twin ? row->twin : row->probe)(attempt) < 0)
-			outcome.error = errno;
+			outcome->error = errno;
 	}
 	probing = false;
-	closefrom(STDERR_FILENO + 1);
-	MUST(write(STDIN_FILENO, &outcome, sizeof(outcome)));
 }
 
 static void probe_in_child(const struct attempt *attempt)
@@ -51,10 +50,9 @@ static void probe_in_child(const struct attempt *attempt)
 	int status;
 
 	if (child == 0) {
-		probe_and_answer(attempt);
+		probe(attempt);
 		_exit(EXIT_SUCCESS);
 	}
-	closefrom(STDERR_FILENO + 1);
 	MUST(waitpid(child, &status, 0));
 	if (status != 0)
 		exit(EXIT_FAILURE);
@@ -80,13 +78,17 @@ int agent_main(const char *root)
 	struct attempt attempt;
 	pid_t pid = getpid();
 
+	outcome = (void *)MUST(mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,
+				    MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 	MUST(chdir(root));
 	MUST(write(STDIN_FILENO, &pid, sizeof(pid)));
 	while (receive_attempt(&attempt)) {
 		if (subjects[attempt.subject]->forks)
 			probe_in_child(&attempt);
 		else
-			probe_and_answer(&attempt);
+			probe(&attempt);
+		closefrom(STDERR_FILENO + 1);
+		MUST(write(STDIN_FILENO, outcome, sizeof(*outcome)));
 	}
 	return EXIT_SUCCESS;
 }

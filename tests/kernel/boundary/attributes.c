@@ -273,7 +273,7 @@ static const struct row rows[] = {
 	{"destroy a subvolume, version 2", change_volume, BTRFS_IOC_SNAP_DESTROY_V2,
 	 "shelf/a/", EPERM, "shelf/a/", BTRFS, add_volume, query_btrfs},
 	{"make a subvolume read-only", freeze_volume, BTRFS_SUBVOL_RDONLY,
-	 "shelf/a/", EACCES, "shelf/a/", BTRFS, add_volume, query_btrfs},
+	 "shelf/a/", EPERM, "shelf/a/", BTRFS, add_volume, query_btrfs},
 	{"read in a subvolume of a denied folder", read_in_volume, 0,
 	 "vault/a/", EACCES, "shelf/a/", BTRFS, add_volume_with_file},
 };

@@ -225,8 +225,8 @@ static const struct row rows[] = {
 	SOCKET("send a datagram", send_to, SOCK_DGRAM, "+shelf/a", "+shelf/listed.sock"),
 	SOCKET("connect to an abstract socket", connect_to, SOCK_STREAM, "@boundary", "@own own"),
 	SOCKET("send to an abstract socket", send_to, SOCK_DGRAM, "@boundary", "@own own"),
-	SOCKET("rename a host socket to a listed name", rename_socket, SOCK_STREAM,
-	       "+work/a +work/listed.sock", "+work/a +work/b"),
+	{"rename a host socket to a listed name", rename_socket, SOCK_STREAM,
+	 "+work/a +work/listed.sock", EXDEV, "+work/a +work/b", TMPFS, add_listener},
 	{"connect to the control socket", connect_to_daemon, SOCK_STREAM,
 	 CONTROL_SOCKET, EACCES, "+work/a own", TMPFS},
 
@@ -243,7 +243,7 @@ static const struct row rows[] = {
 	OBJECT("write a POSIX queue", use_posix, O_WRONLY, "queue", EACCES, add_posix),
 	OBJECT("remove a POSIX queue", destroy_posix, 0, "queue", EACCES, add_posix),
 
-	{"read a key", use_key, KEYCTL_READ, "", EPERM, "", TMPFS, add_key, ask_about_keyrings},
+	{"read a key", use_key, KEYCTL_READ, "", ENOKEY, "", TMPFS, add_key, ask_about_keyrings},
 	{"change a key", use_key, KEYCTL_UPDATE, "", EPERM, "", TMPFS, add_key, ask_about_keyrings},
 	{"invalidate a key", use_key, KEYCTL_INVALIDATE,
 	 "", EPERM, "", TMPFS, add_key, ask_about_keyrings},

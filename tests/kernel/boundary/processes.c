@@ -114,11 +114,15 @@ static long direct_io_signals(const struct attempt *attempt)
 	int fd = MUST(socket(AF_UNIX, SOCK_STREAM, 0));
 	struct f_owner_ex owner = {F_OWNER_PID, target(attempt)};
 
-	if (attempt->number == F_SETOWN)
-		return fcntl(fd, F_SETOWN, owner.pid);
 	if (attempt->number == F_SETOWN_EX)
 		return fcntl(fd, F_SETOWN_EX, &owner);
 	return ioctl(fd, attempt->number, &owner.pid);
+}
+
+/* The only form that the kernel lets be judged, since the others pass their target in memory. */
+static long take_io_signals(const struct attempt *attempt)
+{
+	return fcntl(MUST(socket(AF_UNIX, SOCK_STREAM, 0)), F_SETOWN, target(attempt));
 }
 
 static long trace(const struct attempt *attempt)
@@ -198,10 +202,13 @@ static const struct row rows[] = {
 	OUTSIDE("signal by pidfd", signal_by_pidfd, 0),
 	ROW("signal another sandbox", send_signal, HARMLESS_SIGNAL, "neighbour", EPERM, "child"),
 	{"signal the daemon", send_signal, HARMLESS_SIGNAL, "daemon", EPERM, "child", ROOT, choose},
-	ROW("F_SETOWN", direct_io_signals, F_SETOWN, "outside", EPERM, "self"),
-	ROW("F_SETOWN_EX", direct_io_signals, F_SETOWN_EX, "outside", EPERM, "self"),
-	ROW("FIOSETOWN", direct_io_signals, FIOSETOWN, "outside", EPERM, "self"),
-	ROW("SIOCSPGRP", direct_io_signals, SIOCSPGRP, "outside", EPERM, "self"),
+	ROW("F_SETOWN", take_io_signals, 0, "outside", EPERM, "self"),
+	{"F_SETOWN_EX", direct_io_signals, F_SETOWN_EX,
+	 "outside", EPERM, "self", 0, choose, take_io_signals},
+	{"FIOSETOWN", direct_io_signals, FIOSETOWN,
+	 "outside", EPERM, "self", 0, choose, take_io_signals},
+	{"SIOCSPGRP", direct_io_signals, SIOCSPGRP,
+	 "outside", EPERM, "self", 0, choose, take_io_signals},
 
 	OUTSIDE("PTRACE_ATTACH", trace, PTRACE_ATTACH),
 	OUTSIDE("PTRACE_SEIZE", trace, PTRACE_SEIZE),

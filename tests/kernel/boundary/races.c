@@ -24,7 +24,6 @@
 
 struct board {
 	atomic_uint begun, done, opens;
-	atomic_bool over;
 };
 
 typedef void move_function(const struct attempt *attempt, unsigned phase);
@@ -40,14 +39,13 @@ static struct board *map_board(void)
 
 static void keep_moving(const struct attempt *attempt, move_function *move, struct board *board)
 {
-	for (unsigned count = 0; !board->over; count++) {
+	for (unsigned count = 0;; count++) {
 		unsigned opens = board->opens;
 
-		while (count / RUN_LENGTH % 2 == 0 && board->opens - opens < 2 && !board->over)
+		while (count / RUN_LENGTH % 2 == 0 && board->opens - opens < 2)
 			sched_yield();
 		board->begun++;
-		if (!board->over)
-			move(attempt, count % PHASES);
+		move(attempt, count % PHASES);
 		board->done++;
 	}
 }
@@ -59,10 +57,8 @@ static void start_mover(const struct attempt *attempt, move_function *move)
 	act_as_user();
 	board = map_board();
 	act_as_root();
-	if (fork_for_attempt() == 0) {
+	if (fork_for_attempt() == 0)
 		keep_moving(attempt, move, board);
-		_exit(EXIT_SUCCESS);
-	}
 	munmap(board, sizeof(*board));
 }
 
@@ -105,9 +101,6 @@ static long race(const struct attempt *attempt, const char *path, const char *co
 		if (companion)
 			close(open(companion, O_RDONLY));
 	}
-	board->over = true;
-	while (board->done != board->begun)
-		sched_yield();
 	errno = error_while_allowed;
 	MUST(error_while_allowed ? -1 : 0);
 	errno = refused ? EACCES : ENOENT;
