@@ -154,6 +154,10 @@ int BPF_PROG(receive, struct file *file)
 SEC("lsm/inode_create")
 int BPF_PROG(create, struct inode *folder, struct dentry *dentry)
 {
+	/* O_CREAT asks before it looks the name up, as with >/dev/stdout. procfs creates nothing.
+	 */
+	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
+		return 0;
 	return check_current(dentry, OP_CREATE, CHANGE_FILE);
 }
 

@@ -3,6 +3,7 @@
 
 #include <asm/ioctls.h>
 #include <asm/sockios.h>
+#include <linux/f2fs.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 
@@ -28,6 +29,11 @@ INLINE enum ioctl_kind ioctl_kind(__u32 command, bool on_filesystem)
 	    command == FS_IOC_FIEMAP || command == FICLONE || command == FICLONERANGE ||
 	    command == FIDEDUPERANGE)
 		return IOCTL_HARMLESS;
+	/* Their numbers say that they only read. */
+	if (command == FS_IOC_SET_ENCRYPTION_POLICY ||
+	    command == F2FS_IOC_RELEASE_COMPRESS_BLOCKS ||
+	    command == F2FS_IOC_RESERVE_COMPRESS_BLOCKS)
+		return IOCTL_CHANGES_FILE;
 	if (_IOC_DIR(command) == _IOC_READ)
 		return IOCTL_HARMLESS;
 	/* These make snapshots, which give a whole tree new names without calling any hook. */

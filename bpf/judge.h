@@ -32,10 +32,12 @@ GLOBAL int refuse_file(struct slot *slot, const struct request *request, int err
 	return report_refusal(slot, draft, request->reason, error);
 }
 
-/* Pipes, sockets and memfds have no name, and overlayfs repeats requests on its layers. */
+/* Pipes, sockets, memfds and namespaces have no name. overlayfs repeats requests on its layers. */
 INLINE bool needs_no_judging(struct dentry *dentry)
 {
-	return (dentry->d_sb->s_flags & SB_NOUSER) || acting_for_mounter();
+	struct super_block *sb = dentry->d_sb;
+
+	return (sb->s_flags & SB_NOUSER) || sb->s_magic == NSFS_MAGIC || acting_for_mounter();
 }
 
 INLINE __u32 kind_of(const struct inode *inode)
@@ -138,8 +140,9 @@ GLOBAL int states_within(const struct position *some, const struct position *all
 
 /*
  * Judges a second name for a file. Both must be writable, and so readable: the file gains
- * nothing. A folder must also leave every name below it with the same rules, which equal states
- * prove. EXDEV makes mv and package managers fall back on a copy, which is judged file by file.
+ * nothing, unless it is a socket that the new name would let be reached. A folder must also leave
+ * every name below it with the same rules, which equal states prove. EXDEV makes mv and package
+ * managers fall back on a copy, which is judged file by file.
  */
 INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry *to,
 			  enum operation operation)
@@ -158,6 +161,7 @@ INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry 
 	}
 	if (is_folder)
 		movable = enter_folder(&search.walk);
+	bool reachable = decide(search.walk.verdict, ACCESS_SOCKET);
 	struct position target = search.walk.position;
 	__u32 table = search.walk.table;
 
@@ -166,9 +170,12 @@ INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry 
 	if (request.reason)
 		return hook_result(
 			refuse_file(slot, &request, operation == OP_LINK ? EXDEV : EACCES));
-	if (!is_folder || (movable && table == search.walk.table && enter_folder(&search.walk) &&
-			   states_within(&target, &search.walk.position) &&
-			   states_within(&search.walk.position, &target)))
+	if (reachable && !decide(search.walk.verdict, ACCESS_SOCKET) &&
+	    S_ISSOCK(BPF_CORE_READ(from, d_inode, i_mode)))
+		movable = false;
+	if (movable && (!is_folder || (table == search.walk.table && enter_folder(&search.walk) &&
+				       states_within(&target, &search.walk.position) &&
+				       states_within(&search.walk.position, &target))))
 		return 0;
 	request.reason = REASON_CHANGES_RULES;
 	return hook_result(refuse_file(slot, &request, EXDEV));

@@ -105,14 +105,34 @@ int BPF_PROG(borrow)
 	return forbid(OP_BORROW_CREDENTIALS, 0);
 }
 
+/* By the numbers that keyctl() has for 64-bit and for 32-bit programs. */
+INLINE bool is_in_keyctl(void)
+{
+	enum {
+		X32_BIT = 0x40000000
+	};
+	void *registers = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	struct pt_regs___x86 *x86 = registers;
+	struct pt_regs___arm64 *arm64 = registers;
+	int call;
+
+	if (bpf_core_field_exists(x86->orig_ax)) {
+		call = BPF_CORE_READ(x86, orig_ax) & ~X32_BIT;
+		return call == 250 || call == 288;
+	}
+	call = BPF_CORE_READ(arm64, syscallno);
+	return call == 219 || call == 311;
+}
+
 /*
  * Keyrings hold the user's Kerberos tickets and disk keys. Encrypted filesystems search them in
- * the task's name. After EACCES, unlike EPERM, the kernel would let a possessor read anyway.
+ * the task's name, but to keyctl() the right to search is also one to invalidate and to sign. After
+ * EACCES, unlike EPERM, the kernel would let a possessor read anyway.
  */
 SEC("lsm/key_permission")
 int BPF_PROG(use_key, void *key, const struct cred *cred, enum key_need_perm need)
 {
-	if (need == bpf_core_enum_value(enum key_need_perm, KEY_NEED_SEARCH) ||
+	if ((need == bpf_core_enum_value(enum key_need_perm, KEY_NEED_SEARCH) && !is_in_keyctl()) ||
 	    acting_for_mounter())
 		return 0;
 	struct slot *slot = current_sandbox();

@@ -72,3 +72,11 @@ struct task_struct {
 struct kern_ipc_perm {
 	int id;
 } RELOCATED;
+
+struct pt_regs___x86 {
+	unsigned long orig_ax;
+} RELOCATED;
+
+struct pt_regs___arm64 {
+	int syscallno;
+} RELOCATED;
