@@ -8,6 +8,8 @@ static const struct scenario scenarios[] = {
 {"a file masked by /dev/null", .setup = APP "/.claude/settings.json -> /dev/null", .expect = "+r /a"},
 {"escapes", .user = DENY("'Read(\\/\\/caf\\u00e9)'"), .expect = "-r /caf\xc3\xa9"},
 {"keys of other subjects", .user = "{'model': 'x', 'hooks': {'deny': 1}, 'sandbox': {'newKey': 1, 'network': {'httpProxyPort': null}}}", .expect = "! unknown key"},
+{"headings among rules", .user = DENY("'# Secrets', '// Keys', 'Read(//a)'"), .expect = "-r /a\n= not applicable: # Secrets"},
+{"a grant in the wrong place", .user = "{'additionalDirectories': ['/a']}", .expect = "-w /a\n! inside \"permissions\""},
 {"a comment", .user = "{\n// note\n}", .error = "settings.json:2: JSON has no comments"},
 {"a final comma", .user = "{'a': [\n1,\n]}", .error = ":2: JSON allows no comma"},
 {"a missing comma", .user = "{'a': 1\n\n'b': 2}", .error = ":3: not valid JSON"},

@@ -55,7 +55,7 @@ static const struct scenario scenarios[] = {
 {"managed denies are final", .user = FILES("'allowRead': ['/a/x', '/b', '/c/x'], 'allowWrite': ['/a/y']"), .cwd = "/a/work",
  .managed = "{'permissions': {'deny': ['Read(//a)']}, 'sandbox': {'credentials': {'files': [{'path': '/b', 'mode': 'deny'}]},"
 	    "'filesystem': {'denyRead': ['/c'], 'allowRead': ['/a/m']}}}",
- .expect = "-r /a/x\n-r /a/y\n-r /a/work/x\n-r /b\n+r /c/x\n+r /a/m"},
+ .expect = "-r /a/x\n-r /a/y\n-r /a/work/x\n-r /b\n+r /c/x\n+r /a/m\n= overridden: the working directory"},
 {"HOME moves no deny", .home = "@/other", .managed = DENY("'Read(~/x)', 'Read(/@/other)'"),
  .expect = "-r @/home/x\n-r @/other/x\n-r @/home/.ssh/id\n-r @/other/.gitconfig"},
 {"a link opens no managed deny", .managed = DENY("'Read(/@/vault)', 'Read(//**/*.pem)'"),

@@ -1,10 +1,11 @@
 #include "cli/check_policy.h"
 
-#include <getopt.h>
 #include <stdio.h>
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "cli/invoker.h"
+#include "cli/options.h"
 
 int preview_build(const struct policy_request *request, struct preview *preview)
 {
@@ -31,21 +32,19 @@ int preview_failed(void)
 int preview_options(int argc, char **argv, const char *usage, const char *flag, bool *flagged,
 		    struct policy_request *request)
 {
-	const struct option options[] = {{"settings", required_argument, NULL, 's'},
-					 {"help", no_argument, NULL, 'h'},
-					 {flag, no_argument, NULL, 'f'},
-					 {0}};
+	const struct option options[] = {
+		{"settings", required_argument, NULL, 's'}, {flag, no_argument, NULL, 'f'}, {0}};
+	int option;
 
-	for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
-		if (option == 'f') {
-			*flagged = true;
-		} else if (option != 's') {
-			fputs(usage, option == 'h' ? stdout : stderr);
-			return option == 'h' ? EXIT_SUCCESS : EXIT_UNUSABLE;
-		} else if (policy_request_add_settings(request, optarg)) {
+	if (become_invoker())
+		return preview_failed();
+	while ((option = next_option(argc, argv, options, usage)) > 0) {
+		*flagged |= option == 'f';
+		if (option == 's' && policy_request_add_settings(request, optarg))
 			return preview_failed();
-		}
 	}
+	if (option == OPTIONS_BAD)
+		return EXIT_UNUSABLE;
 	return policy_request_from_environment(request) ? preview_failed() : -1;
 }
 

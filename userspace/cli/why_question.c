@@ -25,6 +25,9 @@ static void add_file_facts(struct question *question)
 	struct stat status;
 	bool exists = stat(path, &status) == 0;
 
+	if (path_below(path, "/proc/self") || path_below(path, "/proc/thread-self"))
+		return;
+
 	if (!exists && question->access & ACCESS_WRITE)
 		question->access |= ACCESS_OWN;
 	if (!exists || !S_ISDIR(status.st_mode))
@@ -34,8 +37,7 @@ static void add_file_facts(struct question *question)
 		if (is_raw_device(S_ISBLK(status.st_mode), major(status.st_rdev),
 				  minor(status.st_rdev)))
 			question->guard = REASON_RAW_DEVICE;
-	} else if (question->access & ACCESS_WRITE && steers_kernel(filesystem_of(path)) &&
-		   !path_below(path, "/proc/self") && !path_below(path, "/proc/thread-self")) {
+	} else if (question->access & ACCESS_WRITE && steers_kernel(filesystem_of(path))) {
 		question->guard = REASON_KERNEL_FILESYSTEM;
 	}
 }

@@ -209,8 +209,9 @@ static uint32_t claim_exemption(struct builder *builder, struct rule *negation)
 			any = true;
 		}
 	}
+	builder->last_exemption = bit ?: builder->last_exemption;
 	if (any)
-		return builder->last_exemption = bit;
+		return bit;
 	rule_settle(negation, FATE_NOT_APPLICABLE,
 		    bit ? "follows no relative deny of the same kind in this file"
 			: "more runs of negations than the limit of 31");

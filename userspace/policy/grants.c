@@ -22,8 +22,14 @@ static struct patterns select_patterns(const struct builder *builder, uint32_t m
 	return selected;
 }
 
+/* Many rules in a row tend to pass through the same link. */
+struct link_verdict {
+	const char *link;
+	bool writable;
+};
+
 static bool could_be_planted(const struct builder *builder, const struct patterns *writable,
-			     const struct rule *rule, const char *link)
+			     const struct rule *rule, const char *link, struct link_verdict *last)
 {
 	const struct places *places = &builder->places;
 	struct trace trace;
@@ -31,8 +37,11 @@ static bool could_be_planted(const struct builder *builder, const struct pattern
 	/* A link can also come with a clone. */
 	if (rule_from_repository(rule) && path_below(link, places->git_top ?: places->cwd))
 		return true;
-	trace_input(writable, INPUT_PATH, link, &trace);
-	return trace_last(&trace, MARK_WRITE_GRANT);
+	if (!equals(link, last->link)) {
+		trace_input(writable, INPUT_PATH, link, &trace);
+		*last = (struct link_verdict){link, trace_last(&trace, MARK_WRITE_GRANT)};
+	}
+	return last->writable;
 }
 
 /* A sandbox could point such a link anywhere, and have the next one granted its target. */
@@ -40,13 +49,14 @@ static void stop_at_planted_links(struct builder *builder)
 {
 	struct patterns writable = select_patterns(builder, MARK_WRITE_GRANT, true);
 	size_t stopped = SIZE_MAX;
+	struct link_verdict last = {"", false};
 
 	FOR_EACH(followed, &builder->followed) {
 		struct pattern *pattern = &builder->policy->patterns.items[followed->pattern];
 		struct rule *rule = rule_of(builder, pattern);
 
 		if (followed->pattern == stopped ||
-		    !could_be_planted(builder, &writable, rule, followed->link))
+		    !could_be_planted(builder, &writable, rule, followed->link, &last))
 			continue;
 		stopped = followed->pattern;
 		if (rule->scope < SCOPE_DEFAULT)

@@ -63,6 +63,11 @@ int permission_read(struct rule *rule, bool deny, struct rules *pool)
 	size_t length = strlen(text), name_length = strspn(text, NAME_BYTES);
 
 	rule->kind = KIND_NONE;
+	/* JSON has no comments, so people put headings among their rules. */
+	if (!length || *text == '#' || starts_with(text, "// ")) {
+		rule->note = "a comment";
+		return 0;
+	}
 	if (starts_with(text, "mcp__") || (length && name_length == length)) {
 		rule->note = tool_only;
 		return 0;

@@ -4,7 +4,7 @@
 
 #define MAX_WARNING_NOTICES 5
 /* Each look walks all patterns, so very large policies get fewer of them. */
-#define MAX_COMPARISONS 20000000
+#define MAX_COMPARISONS 5000000
 
 static const char *danger_of_socket(const char *path)
 {
@@ -87,8 +87,9 @@ static void find_overridden(struct builder *builder)
 		const struct pattern *pattern = &policy->patterns.items[i];
 		struct rule *rule = &policy->rules.items[pattern->rule];
 
-		if (rule->scope >= SCOPE_DEFAULT || (i && pattern[-1].rule == pattern->rule) ||
-		    (rule_restricts(rule) && (!reopens || rule->kind != KIND_DENY_READ)))
+		if (rule->scope == SCOPE_PROFILE || (i && pattern[-1].rule == pattern->rule) ||
+		    (rule_restricts(rule) &&
+		     (!reopens || rule->kind != KIND_DENY_READ || !rule->key)))
 			continue;
 		looks--;
 		const struct pattern *winner = overriding(policy, pattern);

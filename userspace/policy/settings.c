@@ -211,23 +211,39 @@ static int read_mutes(const struct reader *reader, const cJSON *commands)
 	return err;
 }
 
+/* A grant in the wrong place only leaves the sandbox tighter. */
+static int read_near_miss(const struct reader *reader, const char *section, const cJSON *member,
+			  const struct key *meant)
+{
+	struct rule rule = rule_at(reader, member, KIND_NONE);
+	int length = (int)strlen(meant->section);
+	bool restricts = meant->shape == SHAPE_SECTION ||
+			 rule_restricts(&(struct rule){.kind = meant->kind, .flags = RULE_ON});
+
+	if (equals(meant->section, section))
+		set_error("unknown key; write \"%s\"", meant->name);
+	else if (length)
+		set_error("has no effect here; write \"%s\" inside \"%.*s\"", meant->name,
+			  length - 1, meant->section);
+	else
+		set_error("has no effect here; write \"%s\" at the top level", meant->name);
+	if (restricts || equals(meant->section, section))
+		return fail_at(rule.source, rule.line, "%s: %s", rule.key, last_error());
+	rule.flags = RULE_SCALAR;
+	return reject(reader, &rule, false);
+}
+
 static int read_unknown(const struct reader *reader, const char *section, const cJSON *member)
 {
 	const struct key *meant = key_resembling(section, member->string);
-	struct rule rule = rule_at(reader, member, KIND_NONE);
 
-	if (meant && meant->shape != SHAPE_UNUSED && meant->shape != SHAPE_ENVIRONMENT) {
-		if (equals(meant->section, section))
-			return fail_at(rule.source, rule.line, "unknown key \"%s\"; write \"%s\"",
-				       member->string, meant->name);
-		return fail_at(rule.source, rule.line,
-			       "\"%s\" has no effect here; write \"%s\" inside \"%.*s\"%s",
-			       member->string, meant->name, (int)strlen(meant->section) - 1,
-			       meant->section, *meant->section ? "" : ", the top level");
-	}
-	/* The top level has many more keys, and some hold secrets. So might a comment key. */
+	if (meant && meant->shape != SHAPE_UNUSED && meant->shape != SHAPE_ENVIRONMENT)
+		return read_near_miss(reader, section, member, meant);
+	/* The top level has many more keys, and some hold secrets. Others serve as comments. */
 	if (!*section || strchr("$_/#", *member->string))
 		return 0;
+	struct rule rule = rule_at(reader, member, KIND_NONE);
+	rule.text = meant && meant->shape == SHAPE_ENVIRONMENT ? "{...}" : rule.text;
 	rule.flags = RULE_SCALAR;
 	rule.note = meant && meant->note ? meant->note : "unknown key";
 	rule.warning = meant ? NULL : "unknown key, so nothing enforces it";

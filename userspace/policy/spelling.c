@@ -25,8 +25,9 @@ int spelling_check(const struct rule *rule, const char *path)
 	for (const char *up = wildcard; up && (up = strstr(up, "/..")); up++)
 		if (!up[3] || up[3] == '/')
 			return fail(-EINVAL, "\"..\" cannot follow a wildcard");
-	for (const char *set = wildcard; set && (set = strchr(set, '[')); set++) {
-		size_t length = strcspn(set, "]/");
+	size_t length;
+	for (const char *set = wildcard; set && (set = strchr(set, '[')); set += length) {
+		length = strcspn(set, "]/");
 
 		if (set[length] != ']')
 			continue;
@@ -59,9 +60,9 @@ enum anchor spelling_anchor(const struct rule *rule, const char **rest)
 	return path[0] != '/' ? ANCHOR_CWD : path[1] == '/' ? ANCHOR_ROOT : ANCHOR_SCOPE;
 }
 
-/* Appends the set that starts at `at` and returns its length, or 0 if it is plain text. */
+/* Appends the set at `at` and returns its length. Or returns 0, and where plain text ends. */
 static size_t translate_set(const char *at, const char *end, struct grammar grammar,
-			    struct buffer *glob)
+			    struct buffer *glob, const char **plain_end)
 {
 	AUTO_BUFFER set = {0};
 	bool negated = grammar.gitignore && (at[1] == '!' || at[1] == '^');
@@ -74,13 +75,14 @@ static size_t translate_set(const char *at, const char *end, struct grammar gram
 			*member == '-' && member > first && member + 1 < end && member[1] != ']';
 
 		if (range && isascii((unsigned char)member[1]) && (uint8_t)member[-1] > member[1])
-			return 0;
+			break;
 		member += grammar.gitignore && *member == '\\' && member + 1 < end;
 		if (!range && strchr("\\]^-", *member))
 			buffer_append(&set, "\\", 1);
 		buffer_append(&set, member, 1);
 	}
-	if (member >= end || member == first)
+	*plain_end = member;
+	if (member >= end || member == first || *member != ']')
 		return 0;
 	buffer_format(glob, "%s]", set.data);
 	return (size_t)(member + 1 - at);
@@ -90,11 +92,13 @@ static size_t translate_set(const char *at, const char *end, struct grammar gram
 static bool translate_name(const char *at, const char *end, struct grammar grammar,
 			   struct buffer *glob, struct buffer *plain)
 {
+	const char *plain_end = at;
 	bool wild = false;
 
 	while (at < end) {
-		size_t taken =
-			*at == '[' && grammar.sets ? translate_set(at, end, grammar, glob) : 0;
+		size_t taken = *at == '[' && grammar.sets && at >= plain_end
+				       ? translate_set(at, end, grammar, glob, &plain_end)
+				       : 0;
 
 		if (!taken && grammar.wildcards && (*at == '*' || *at == '?')) {
 			buffer_append(glob, at, 1);

@@ -14,11 +14,21 @@ struct matches {
 	size_t count, capacity;
 };
 
+/* Far cheaper than matching, and rules out most patterns. */
+static bool lacks_plain_ending(const char *glob, const char *text)
+{
+	const char *ending = glob;
+
+	for (const char *special; (special = strpbrk(ending, "\\*?]}/"));)
+		ending = special + 1;
+	return !strstr(text, ending);
+}
+
 static void find_matches(const struct pattern *pattern, const char *text, struct matches *matches)
 {
 	size_t start = strlen(pattern->prefix);
 
-	if (strncmp(text, pattern->prefix, start) != 0)
+	if (strncmp(text, pattern->prefix, start) != 0 || lacks_plain_ending(pattern->tail, text))
 		return;
 	size_t length = *pattern->tail ? strlen(text + start) : 0;
 	AUTO_FREE bool *ends = xcalloc(length + 1, sizeof(bool));
