@@ -30,6 +30,7 @@ static const struct scenario scenarios[] = {
 {"a sandbox-runtime file in a scope", .user = "{'filesystem': {}}", .error = "inside \"sandbox\""},
 {"a deny with no parentheses", .user = DENY("'Read ~/.gnupg/**'"), .error = "write \"Read(~/.gnupg/**)\""},
 {"an unclosed deny", .user = DENY("'Read(.env'"), .error = "write \"Read(.env)\""},
+{"a line break in a bad deny", .user = DENY("'a\\nb'"), .error = "a\\x0ab"},
 {"a bare path", .user = DENY("'.env'"), .error = "\"Read(.env)\""},
 {"a tool's case", .user = DENY("'read(.env)'"), .error = "write \"Read(.env)\""},
 {"an object as a deny", .user = DENY("'Read(a)',\n{'rule': 'Read(.env)'}"), .error = ":2: permissions.deny"},

@@ -95,8 +95,8 @@ static const struct scenario scenarios[] = {
 {"all sockets", .flag = NETWORK("'allowAllUnixSockets': true"),
  .expect = "+s /x\n-s /run/nscd/socket\n-s /run/systemd/resolve/x\n-s " CONTROL_SOCKET},
 {"the host grants the SSH agent", .setup = "@/paddock.json = {'allowSshAgent': true}", .expect = "+s /agent.sock\n-s /other.sock"},
-{"likely mistakes", .project = DENY("'Read(/etc/x)', 'Read($HOME/x)', 'Read(*.{a,b})', 'Grep(x)'"),
- .expect = "! write //etc/x\n! write ~/x\n! braces\n! write Read"},
+{"likely mistakes", .project = DENY("'Read(/etc/x)', 'Read($HOME/x)', 'Read(*.{a,b})', 'Grep(x)', 'Bash(nc\\u00a0*)'"),
+ .expect = "! invisible\n! write //etc/x\n! write ~/x\n! braces\n! write Read"},
 };
 /* clang-format on */
 

@@ -52,6 +52,8 @@ static void add_rule(struct summary *summary, const struct policy *policy, const
 	else if (rule->flags & RULE_NEGATION)
 		add_paths(summary, policy,
 			  rule->kind == KIND_DENY_READ ? KIND_ALLOW_READ : KIND_NONE, paths);
+	else if (paths->count && rule->value[0] == '~') /* once, not for each home */
+		add_paths(summary, policy, rule->kind, &(struct strings){paths->items, 1, 1});
 	else if (paths->count)
 		add_paths(summary, policy,
 			  rule->kind == KIND_BLOCK_READS ? KIND_DENY_READ : rule->kind, paths);

@@ -14,5 +14,5 @@
 #define MAX_NODES 1500000
 #define MAX_STATES 400000
 #define MAX_STATE_WORDS (8U << 20)
-#define MAX_EDGES (4U << 20)
-#define MAX_STEPS 60000000
+#define MAX_EDGES (8U << 20)
+#define MAX_STEPS 120000000

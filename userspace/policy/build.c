@@ -3,6 +3,7 @@
 #include "policy/bounds.h"
 #include "policy/builder.h"
 #include "policy/compile.h"
+#include "policy/strict_json.h"
 
 void add_pattern(struct builder *builder, const struct rule *rule, enum input input,
 		 struct effect effect, const char *prefix, const char *tail)
@@ -18,12 +19,10 @@ void add_pattern(struct builder *builder, const struct rule *rule, enum input in
 
 static int refuse_size(const struct rule *rule)
 {
-	AUTO_FREE char *place = rule_place(rule);
-
-	return fail(
-		-E2BIG,
-		"%s: %.200s: the automaton outgrows its limits of size and work, and this rule costs most; use fewer wildcards or fewer rules",
-		place, rule->text);
+	return fail_at(
+		rule->source, rule->line,
+		"%.200s: the automaton outgrows its limits of size and work, and this rule costs most; use fewer wildcards or fewer rules",
+		rule->text);
 }
 
 static void add_everywhere(struct builder *builder, const struct rule *rule, uint32_t marks)
@@ -113,8 +112,8 @@ static void keep_each_port_once(struct policy *policy)
 static int compile(struct builder *builder)
 {
 	static const char *const busy_everywhere[] = {
-		"/usr/lib/", "/usr/bin/", "/usr/include/",  "/etc/",
-		"/proc/",    "/dev/null", OWN_TEMP_NAME "/"};
+		"/usr/lib/", "/usr/bin/", "/usr/include/",    "/etc/",
+		"/proc/",    "/dev/null", (OWN_TEMP_NAME "/")};
 	struct policy *policy = builder->policy;
 	uint32_t flags = (builder->switches[KIND_LOCAL_BINDING] ? TABLE_LOCAL_BINDING : 0) |
 			 (builder->switches[KIND_ALL_SOCKETS] ? TABLE_ABSTRACT_SOCKETS : 0);

@@ -38,7 +38,8 @@ static struct explanation explain_grant(const struct policy *policy, const struc
 	uint32_t verdict = standing_verdict(trace->standing, trace->marks);
 	const struct pattern *grant = trace_last(trace, MARK_READ_OPEN);
 
-	if (access & ACCESS_OWN && verdict & VERDICT_OWN)
+	if ((access & ACCESS_OWN && verdict & VERDICT_OWN) ||
+	    (access == ACCESS_READ && trace->marks & MARK_SHARED))
 		grant = trace_last(trace, MARK_SHARED);
 	else if (access & ACCESS_DEVICE)
 		grant = trace_last(trace, MARK_DEVICE) ?: trace_last(trace, MARK_DEVICE_GRANT);
@@ -48,8 +49,7 @@ static struct explanation explain_grant(const struct policy *policy, const struc
 		grant = trace_last(trace, MARK_WRITE_GRANT);
 	else if (trace_last(trace, MARK_STORE_DENY))
 		grant = trace_last(trace, MARK_STORE_OPEN);
-	else if (trace->marks & MARK_SHARED)
-		grant = trace_last(trace, MARK_SHARED);
+
 	return grant ? by_rule(policy, true, grant)
 		     : by_default(true, "reads are open unless denied", NULL);
 }

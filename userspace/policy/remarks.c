@@ -19,12 +19,27 @@ static const char *danger_of_socket(const char *path)
 	return NULL;
 }
 
+/* Text copied from a web page brings these along, and then matches nothing. */
+static bool has_unseen_character(const char *text)
+{
+	static const char *const unseen[] = {"\t",     "\n",     "\r",    "\u00a0",
+					     "\u200b", "\u202f", "\ufeff"};
+
+	for (size_t i = 0; i < COUNT_OF(unseen); i++)
+		if (strstr(text, unseen[i]))
+			return true;
+	return false;
+}
+
 static void remark_on(const struct builder *builder, struct rule *rule)
 {
 	if (rule->kind == KIND_ALLOW_SOCKET)
 		rule->warning = danger_of_socket(rule->value) ?: rule->warning;
 	if (!rule_counts(rule))
 		return;
+	if (!kind_is_switch(rule->kind) && has_unseen_character(rule->value))
+		rule->warning =
+			"holds an invisible character, such as a no-break space; type it again";
 	if (rule->flags & RULE_MASK)
 		rule->note = "mask is treated as deny";
 	else if (rule->kind == KIND_DENY_WRITE && starts_with(rule->text, "Write("))

@@ -22,6 +22,17 @@ struct scan {
 	size_t next_line;
 };
 
+void set_error_at(const char *source, unsigned line, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *message = xvformat(format, args);
+	va_end(args);
+	AUTO_FREE char *safe = text_escape(message);
+	set_error("%s:%u: %s", source, line, safe);
+}
+
 static bool is_utf8(const char *text, size_t size)
 {
 	iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
@@ -119,7 +130,7 @@ static int scan_tokens(struct scan *scan)
 			continue;
 		if (skip_one_of(scan, "}]")) {
 			scan->depth -= scan->depth > 0;
-			if (scan->previous == ',')
+			if (scan->previous == ',' && scan->lines.count)
 				return fail_at(
 					scan->source, scan->lines.items[scan->lines.count - 1],
 					"JSON allows no comma before '%c'; remove it", first);

@@ -13,5 +13,6 @@ static inline unsigned json_line(const cJSON *value)
 	return (unsigned)value->valueint;
 }
 
-#define fail_at(source, line, format, ...)                                                         \
-	fail(-EINVAL, "%s:%u: " format, source, line, ##__VA_ARGS__)
+/* Sets the message, after "SOURCE:LINE: ". It stays on one line, whatever the file put in it. */
+PRINTF_LIKE(3) void set_error_at(const char *source, unsigned line, const char *format, ...);
+#define fail_at(...) (set_error_at(__VA_ARGS__), -EINVAL)
