@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"' $(WARNINGS) $(INCLUDES)
 LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 # The kernel fixes the arguments of hooks and loop bodies, used or not.
-BPF_CFLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -Wno-unused-parameter -Ibpf -Ivmlinux \
+BPF_CFLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -Wno-unused-parameter $(BPF_OPTIONS) -Ibpf -Ivmlinux \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 # Everything but a program's main.c goes into one archive, from which each takes what it needs.

@@ -10,6 +10,11 @@
 
 #include "position.h"
 
+/* Tests and benchmarks compare against a build that never fills the cache. */
+#ifndef FOLDER_CACHE
+#define FOLDER_CACHE 1
+#endif
+
 #define CACHE_BITS 14
 #define QUICK_DEPTH 24
 #define TRAIL_LENGTH 4
@@ -247,7 +252,7 @@ static long attempt(__u32 index, struct attempt_context *context)
 			return 0;
 		/* A view that is being taken apart gives wrong entries, but nobody asks for those.
 		 */
-		if (!search->reason)
+		if (FOLDER_CACHE && !search->reason)
 			cache_put(search);
 	}
 	if (!search->reason && search->folder != search->file &&

@@ -1,8 +1,12 @@
 #include "ring.h"
 
 #include <bpf/libbpf.h>
+#include <time.h>
 
 #include "base/memory.h"
+
+/* The clock that programs read can be a little ahead, in nanoseconds. */
+#define CLOCK_SLACK 100000
 
 struct report_ring {
 	struct ring_buffer *buffer;
@@ -10,6 +14,7 @@ struct report_ring {
 	report_handler *handler;
 	void *context;
 	size_t left;
+	uint64_t until;
 };
 
 static int deliver(void *context, void *data, size_t size)
@@ -24,7 +29,8 @@ static int deliver(void *context, void *data, size_t size)
 	if (slot->cgroup == report->cgroup)
 		__atomic_fetch_sub(&slot->waiting, size, __ATOMIC_RELAXED);
 	ring->handler(ring->context, report);
-	return --ring->left ? 0 : -EAGAIN;
+	/* Whatever follows a report that began after the call, ended after it too. */
+	return --ring->left && report->time <= ring->until ? 0 : -EAGAIN;
 }
 
 int report_ring_open(struct enforcer *enforcer, report_handler *handler, void *context,
@@ -54,8 +60,12 @@ int report_ring_fd(const struct report_ring *ring)
 
 void report_ring_read(struct report_ring *ring, size_t limit)
 {
+	struct timespec now;
+
 	if (ring->left) /* Called from the handler, which is reading already. */
 		return;
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	ring->until = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec + CLOCK_SLACK;
 	ring->left = limit;
 	(void)ring_buffer__consume(ring->buffer);
 	ring->left = 0;

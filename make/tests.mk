@@ -47,8 +47,16 @@ $(KERNEL_SUITES): LDLIBS += -luring
 $(KERNEL_SUITES): $(BUILD)/%/suite: $$(call objects,$(BUILD),$$*/*.c) $(GUEST_SUPPORT)
 	$(CC) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
 
+# Another build, for upgrading to and for comparing with: its programs have no folder cache.
+UNCACHED := $(BUILD)/uncached
+UNCACHED_PADDOCK := $(BUILD)/tests/tools/paddock-uncached
+$(UNCACHED_PADDOCK): $(BUILD)/userspace/cli/main.o $(ARCHIVE)
+	+@$(MAKE) --silent BUILD=$(UNCACHED) BPF_OPTIONS=-DFOLDER_CACHE=0 $(UNCACHED)/loader/objects.o
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $(UNCACHED)/loader/objects.o $^ $(LDLIBS)
+
 native-programs: all $(TOOLS) $(UNIT_TESTS) $(FUZZERS)
-guest-programs: all $(TOOLS) $(KERNEL_TESTS) $(KERNEL_SUITES)
+guest-programs: all $(UNCACHED_PADDOCK) $(TOOLS) $(KERNEL_TESTS) $(KERNEL_SUITES)
 
 test:
 	$(call prepare,guest workload test,native-programs guest-programs)
@@ -67,7 +75,7 @@ demo:
 	@BUILD='$(abspath $(BUILD))' tests/demo/run
 
 bench:
-	$(call prepare,guest workload,all $(TOOLS) $(BENCHMARKS))
+	$(call prepare,guest workload,all $(UNCACHED_PADDOCK) $(TOOLS) $(BENCHMARKS))
 	@BUILD='$(abspath $(BUILD))' tests/bench/run
 
 .PHONY: native-programs guest-programs test test-native test-guest demo bench
