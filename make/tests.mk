@@ -70,6 +70,12 @@ test-guest:
 	$(call prepare,guest workload test,guest-programs)
 	@$(RUN_TESTS) guest
 
+# 1,000 sandboxes at once, and 10,000 in turn. Too slow for every run under emulation.
+test-soak:
+	$(call prepare,guest workload test,guest-programs)
+	@tests/vm/guest -t 3600 'BUILD=$(abspath $(BUILD)) CROWD_SIZE=1000 CROWD_ROUNDS=200 \
+		bats --timing --filter "^many sandboxes" tests/e2e/daemon.bats'
+
 demo:
 	$(call prepare,guest workload,all $(TOOLS))
 	@BUILD='$(abspath $(BUILD))' tests/demo/run
@@ -78,4 +84,4 @@ bench:
 	$(call prepare,guest workload,all $(UNCACHED_PADDOCK) $(TOOLS) $(BENCHMARKS))
 	@BUILD='$(abspath $(BUILD))' tests/bench/run
 
-.PHONY: native-programs guest-programs test test-native test-guest demo bench
+.PHONY: native-programs guest-programs test test-native test-guest test-soak demo bench

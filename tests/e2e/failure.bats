@@ -46,7 +46,7 @@ tags_differ_from() {
 	PATH=/scratch/notes/next:$PATH start_daemon
 	wait_until tags_differ_from "$before"
 	kill -TERM "$pid"
-	wait "$pid"
+	await "$pid"
 	read -r _ rounds _ refusals _ wrong < <(grep ^rounds "$log")
 	((rounds > 1000 && refusals == 2 * rounds && wrong == 0))
 	[[ $(jq -n 'reduce inputs as $event (0; . + ($event.count // 1))' "$events") == "$refusals" ]]

@@ -70,7 +70,7 @@ applied() {
 		applied deny "$MANAGED" "$name" main.c
 	done
 	kill -TERM "$pid"
-	wait "$pid"
+	await "$pid"
 	grep -q 'wrong 0$' "$log"
 }
 

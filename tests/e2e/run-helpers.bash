@@ -54,8 +54,7 @@ in_background() {
 start_shell() {
 	mkfifo -m 666 "$log.in"
 	exec {shell_input}<>"$log.in"
-	input=$log.in in_background "${user:-alice}" paddock run --events "$events" "$@" -- \
-		bash {shell_input}>&-
+	input=$log.in in_background "${user:-alice}" paddock run --events "$events" "$@" -- bash
 	shell_pid=$pid
 	inside true
 }
@@ -73,8 +72,14 @@ refused_inside() {
 }
 
 end_shell() {
-	exec {shell_input}>&-
-	wait "$shell_pid"
+	echo exit 0 >&"$shell_input"
+	await "$shell_pid"
+}
+
+# Like wait, with a time limit.
+await() {
+	wait_until -t 120 process_is_gone "$1" || return 99
+	wait "$1"
 }
 
 refused() { # The last `run` ended with EACCES.

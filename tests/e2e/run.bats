@@ -134,7 +134,7 @@ teardown() { end_test; }
 	in_background alice paddock run -- bash -c 'trap "exit 7" TERM; echo up; while :; do sleep 0.1; done'
 	wait_until grep -q up "$log"
 	kill -TERM "$pid"
-	wait "$pid" || [[ $? == 7 ]]
+	await "$pid" || [[ $? == 7 ]]
 	in_background alice paddock run -- bash -c 'echo again; exec sleep 1000'
 	wait_until grep -q again "$log"
 	kill -KILL "$pid"
