@@ -54,7 +54,7 @@ define prepare
 +@$(MAKE) --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync $(2)
 endef
 
-include make/tests.mk make/lint.mk
+include make/export.mk make/tests.mk make/lint.mk
 
 clean:
 	rm -rf $(BUILD)

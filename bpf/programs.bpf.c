@@ -60,6 +60,7 @@ INLINE struct draft *report_program(struct slot *slot, struct linux_binprm *exec
 	if (!draft)
 		return NULL;
 	current_actor(&draft->report.actor);
+	report_ancestors(draft);
 	report_target_file(draft, (__u64)BPF_CORE_READ(exec, file, f_path.dentry));
 	draft_keep(draft,
 		   bpf_probe_read_kernel_str(draft_end(draft), MAX_COMPONENT, exec->filename),

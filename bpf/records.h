@@ -85,12 +85,20 @@ enum report_flag {
 	REPORT_TRUNCATED = 1 << 1, /* the target lacks its first folders */
 };
 
+#define TASK_NAME_SIZE 16
+#define MAX_ANCESTORS 6
+
 /* Who acted. Network hooks may run in any task, so they keep this with the socket. */
 struct actor {
 	__u32 pid;
 	__u32 parent;
 	__u32 uid;
-	char name[16];
+	char name[TASK_NAME_SIZE];
+};
+
+struct ancestor {
+	__u32 pid;
+	char name[TASK_NAME_SIZE];
 };
 
 struct peer {
@@ -125,7 +133,8 @@ struct report {
 	__u8 operation;
 	__u8 reason;
 	__u32 flags;
+	struct ancestor ancestors[MAX_ANCESTORS]; /* from the parent up, until a pid of 0 */
 };
 
 _Static_assert(sizeof(struct slot) == 64, "pinned maps depend on this layout");
-_Static_assert(sizeof(struct report) == 120, "the pinned ring depends on this layout");
+_Static_assert(sizeof(struct report) == 240, "the pinned ring depends on this layout");

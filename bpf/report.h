@@ -169,6 +169,25 @@ INLINE void current_actor(struct actor *actor)
 	bpf_get_current_comm(actor->name, sizeof(actor->name));
 }
 
+/* Goes up to the launcher. By the time that the daemon could look, a shell may have ended. */
+GLOBAL int report_ancestors(struct draft *draft)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct slot *slot = draft ? sandbox_by_id(draft->report.cgroup) : NULL;
+
+#pragma nounroll
+	for (int i = 0; slot && i < MAX_ANCESTORS; i++) {
+		struct ancestor *ancestor = &draft->report.ancestors[i];
+
+		task = BPF_CORE_READ(task, real_parent, group_leader);
+		ancestor->pid = BPF_CORE_READ(task, tgid);
+		BPF_CORE_READ_STR_INTO(&ancestor->name, task, comm);
+		if (ancestor->pid <= 1 || ancestor->pid == slot->launcher)
+			break;
+	}
+	return 0;
+}
+
 /* Names the current task and its program. The target must be in place. */
 GLOBAL int report_current_task(struct draft *draft)
 {
@@ -177,6 +196,7 @@ GLOBAL int report_current_task(struct draft *draft)
 	if (!draft)
 		return 0;
 	current_actor(&draft->report.actor);
+	report_ancestors(draft);
 	draft->report.detail_device = report_append_name(
 		draft, (__u64)BPF_CORE_READ(task, mm, exe_file, f_path.dentry), REPORT_TEXT_SIZE);
 	if (draft->cursor)

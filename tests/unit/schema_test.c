@@ -66,6 +66,11 @@ static void host_configuration(void **state)
 		const void *value = (const char *)&defaults + option->offset;
 
 		assert_non_null(member(property, "default"));
+		if (option->maximum == OPTION_IS_TEXT) {
+			assert_int_equal(json_number(property, "maxLength"), HOST_TEXT_SIZE - 1);
+			assert_string_equal(json_text(property, "default"), value);
+			continue;
+		}
 		assert_int_equal(json_number(property, "maximum"), option->maximum);
 		if (option->maximum)
 			assert_int_equal(json_number(property, "default"),

@@ -20,6 +20,11 @@ static void hash_text(const char *bytes, size_t size, char text[HASH_DIGITS + 1]
 	sodium_bin2hex(text, HASH_DIGITS + 1, hash, sizeof(hash));
 }
 
+int chain_prepare(void)
+{
+	return sodium_init() < 0 ? fail(-EIO, "cannot start libsodium") : 0;
+}
+
 void chain_start(struct link *head)
 {
 	unsigned char random[LOG_ID_DIGITS / 2];

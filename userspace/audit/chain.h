@@ -21,7 +21,10 @@ struct link {
 	char hash[HASH_DIGITS + 1];
 };
 
-/* The head of a new, empty log. Here and below, sodium_init() must have been called. */
+/* Starts libsodium, which the rest needs. */
+int chain_prepare(void);
+
+/* The head of a new, empty log. */
 void chain_start(struct link *head);
 
 /*

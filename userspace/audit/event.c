@@ -1,203 +1,288 @@
 #include "audit/event.h"
 
+#include <stdio.h>
 #include <sys/utsname.h>
-#include <time.h>
 
+#include "audit/line.h"
 #include "base/text.h"
 
-#define OCSF_VERSION "1.3.0"
+/* The first in which an event of no class may have an actor and a device. */
+#define OCSF_VERSION "1.4.0"
+#define TYPE_UNKNOWN 0
+#define NANOSECONDS_PER_MILLISECOND 1000000
 
-enum {
-	ACTIVITY_OTHER = 99
-};
-enum {
-	ACTION_ALLOWED = 1,
-	ACTION_DENIED = 2
-};
-enum {
+enum disposition {
 	DISPOSITION_BLOCKED = 2,
-	DISPOSITION_LOGGED = 17
-};
-enum {
-	SEVERITY_LOW = 2,
-	SEVERITY_MEDIUM = 3
-};
-enum {
-	TYPE_UNKNOWN = 0
+	DISPOSITION_LOGGED = 17,
 };
 
-/* cJSON would print a large number in exponent form, and slowly. */
-static void add_integer(cJSON *object, const char *key, uint64_t value)
+static struct utsname host;
+
+void event_learn_host_name(void)
 {
-	AUTO_FREE char *digits = xformat("%llu", (unsigned long long)value);
-
-	cJSON_AddRawToObject(object, key, digits);
+	uname(&host);
 }
 
-static uint64_t milliseconds(clockid_t clock)
+uint64_t clock_milliseconds(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / NANOSECONDS_PER_MILLISECOND;
 }
 
-static cJSON *event_begin(const struct event_origin *origin, const struct operation_info *operation,
-			  uint64_t time, int severity)
+/* OCSF's type for host names has no room for "_", or for what a hostile program may ask for. */
+static bool is_host_name(const char *name)
 {
-	cJSON *event = cJSON_CreateObject();
-	struct utsname system;
+	static const char bytes[] =
+		"-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-	add_integer(event, "time", time);
-	add_integer(event, "category_uid", operation->class / 1000);
-	add_integer(event, "class_uid", operation->class);
-	add_integer(event, "activity_id", operation->activity);
+	for (size_t size; name && (size = strspn(name, bytes)); name += size + 1) {
+		if (name[0] == '-' || name[size - 1] == '-')
+			return false;
+		if (name[size] != '.')
+			return !name[size];
+	}
+	return false;
+}
+
+void event_write_opening(struct buffer *out, const struct occurrence *occurrence)
+{
+	uint64_t boot = clock_milliseconds(CLOCK_REALTIME) - clock_milliseconds(CLOCK_BOOTTIME);
+	uint64_t first = boot + occurrence->first / NANOSECONDS_PER_MILLISECOND;
+
+	line_raw(out, "{");
+	line_number(out, "time", first);
+	if (occurrence->count == 1)
+		return;
+	line_number(out, "count", occurrence->count);
+	line_number(out, "start_time", first);
+	line_number(out, "end_time", boot + occurrence->last / NANOSECONDS_PER_MILLISECOND);
+}
+
+static void write_common(struct buffer *out, const struct event_origin *origin,
+			 const struct operation_info *operation, enum severity severity,
+			 const char *message)
+{
+	line_number(out, "category_uid", operation->class / 1000);
+	line_number(out, "class_uid", operation->class);
+	line_number(out, "activity_id", operation->activity);
 	if (operation->activity == ACTIVITY_OTHER)
-		cJSON_AddStringToObject(event, "activity_name", operation->name);
-	add_integer(event, "type_uid", operation->class * 100 + operation->activity);
-	add_integer(event, "severity_id", severity);
+		line_text(out, "activity_name", operation->name);
+	line_number(out, "type_uid", operation->class * 100 + operation->activity);
+	line_number(out, "severity_id", severity);
+	line_text(out, "message", message);
 
-	cJSON *metadata = cJSON_AddObjectToObject(event, "metadata");
-	cJSON *product = cJSON_AddObjectToObject(metadata, "product");
-	const char *profiles[] = {"host", "security_control"};
-	cJSON_AddStringToObject(product, "name", "paddock");
-	cJSON_AddStringToObject(product, "vendor_name", "paddock");
-	cJSON_AddStringToObject(product, "version", PADDOCK_VERSION);
-	cJSON_AddStringToObject(metadata, "version", OCSF_VERSION);
-	cJSON_AddStringToObject(metadata, "correlation_uid", origin->sandbox);
-	cJSON_AddItemToObject(metadata, "profiles",
-			      cJSON_CreateStringArray(profiles, operation->class ? 2 : 1));
+	line_open(out, "metadata");
+	line_raw(out, "\"product\":{\"name\":\"paddock\",\"vendor_name\":\"paddock\",\"version\":"
+		      "\"" PADDOCK_VERSION "\"},\"version\":\"" OCSF_VERSION "\"");
+	line_text(out, "correlation_uid", origin ? origin->sandbox : NULL);
+	line_value(out, "profiles",
+		   operation->class ? "[\"host\",\"security_control\"]}" : "[\"host\"]}");
 
-	cJSON *device = cJSON_AddObjectToObject(event, "device");
-	uname(&system);
-	json_add_text(device, "hostname", system.nodename);
-	add_integer(device, "type_id", TYPE_UNKNOWN);
-
-	cJSON *user = cJSON_AddObjectToObject(cJSON_AddObjectToObject(event, "actor"), "user");
-	AUTO_FREE char *uid = xformat("%u", origin->uid);
-	cJSON_AddStringToObject(user, "uid", uid);
-	json_add_text(user, "name", origin->user);
-
-	cJSON *own = cJSON_AddObjectToObject(event, "unmapped");
-	cJSON_AddStringToObject(own, "sandbox", origin->sandbox);
-	cJSON_AddStringToObject(own, "mode", origin->audit_mode ? "audit" : "enforce");
-	cJSON_AddStringToObject(own, "policy_hash", origin->policy_hash);
-	cJSON_AddStringToObject(own, "operation", operation->name);
-	return event;
+	if (!*host.sysname)
+		event_learn_host_name();
+	line_open(out, "device");
+	line_text(out, is_host_name(host.nodename) ? "hostname" : "name", host.nodename);
+	line_number(out, "type_id", TYPE_UNKNOWN);
+	line_raw(out, "}");
 }
 
-static void add_file(cJSON *object, const char *path)
+#define USER_OPENING "\"actor\":{\"user\":{\"uid\":\""
+#define USER_OPENING_SIZE (sizeof(USER_OPENING) + 16)
+
+static const char *user_opening(uid_t uid, char text[USER_OPENING_SIZE])
 {
-	cJSON *file = cJSON_AddObjectToObject(object, "file");
-
-	json_add_text(file, "name", *basename(path) ? basename(path) : path);
-	json_add_text(file, "path", path);
-	add_integer(file, "type_id", TYPE_UNKNOWN);
+	snprintf(text, USER_OPENING_SIZE, USER_OPENING "%u\"", uid);
+	return text;
 }
 
-static void add_actor(cJSON *event, const struct violation *violation)
+static void open_actor(struct buffer *out, const struct event_origin *origin)
 {
-	const struct actor *actor = &violation->report->actor;
-	cJSON *process = cJSON_AddObjectToObject(cJSON_GetObjectItem(event, "actor"), "process");
-	AUTO_FREE char *name = xstrndup(actor->name, sizeof(actor->name));
+	char opening[USER_OPENING_SIZE];
 
-	add_integer(process, "pid", actor->pid);
-	json_add_text(process, "name", name);
-	if (violation->program)
-		add_file(process, violation->program);
-	add_integer(cJSON_AddObjectToObject(process, "parent_process"), "pid", actor->parent);
+	line_value(out, NULL, user_opening(origin->uid, opening));
+	line_text(out, "name", origin->user);
+	line_raw(out, "}");
 }
 
-static void add_target_process(cJSON *event, const struct violation *violation)
+static void open_unmapped(struct buffer *out, const struct event_origin *origin,
+			  const char *operation)
+{
+	line_open(out, "unmapped");
+	if (origin) {
+		line_text(out, "sandbox", origin->sandbox);
+		line_value(out, "mode", origin->audit_mode ? "\"audit\"" : "\"enforce\"");
+		line_text(out, "policy_hash", origin->policy_hash);
+	}
+	line_text(out, "operation", operation);
+}
+
+static void write_file(struct buffer *out, const char *path)
+{
+	line_open(out, "file");
+	line_text(out, "name", *basename(path) ? basename(path) : path);
+	line_text(out, "path", path);
+	line_number(out, "type_id", TYPE_UNKNOWN);
+	line_raw(out, "}");
+}
+
+static void open_process(struct buffer *out, const char *key, uint32_t pid,
+			 const char name[TASK_NAME_SIZE])
+{
+	char text[TASK_NAME_SIZE + 1] = "";
+
+	memcpy(text, name, TASK_NAME_SIZE);
+	line_open(out, key);
+	line_number(out, "pid", pid);
+	line_text(out, "name", *text ? text : NULL);
+}
+
+static void write_acting_process(struct buffer *out, const struct violation *violation)
 {
 	const struct report *report = violation->report;
-	cJSON *process = cJSON_AddObjectToObject(event, "process");
+	size_t depth = 1;
+
+	open_process(out, "process", report->actor.pid, report->actor.name);
+	if (violation->program)
+		write_file(out, violation->program);
+	open_process(out, "parent_process", report->actor.parent, report->ancestors[0].name);
+	for (; depth < MAX_ANCESTORS && report->ancestors[depth].pid; depth++)
+		open_process(out, "parent_process", report->ancestors[depth].pid,
+			     report->ancestors[depth].name);
+	for (size_t i = 0; i <= depth; i++)
+		line_raw(out, "}");
+}
+
+static void write_target_process(struct buffer *out, const struct violation *violation)
+{
+	const struct report *report = violation->report;
 	bool aims_at_other = report->operation == OP_SIGNAL || report->operation == OP_TRACE ||
 			     report->operation == OP_ADJUST;
 
-	add_integer(process, "pid", aims_at_other ? report->number : report->actor.pid);
-	json_add_text(process, "cmd_line", violation->command);
+	line_open(out, "process");
+	line_number(out, "pid", aims_at_other ? report->number : report->actor.pid);
+	line_text(out, "cmd_line", violation->command);
 	if (violation->command)
-		add_file(process, violation->target);
+		write_file(out, violation->target);
+	line_raw(out, "}");
 }
 
-static cJSON *add_endpoint(cJSON *event, const char *key, const uint8_t *address, uint16_t port)
+static void write_endpoint(struct buffer *out, const char *key, const uint8_t *address,
+			   uint16_t port, const char *name)
 {
-	cJSON *endpoint = cJSON_AddObjectToObject(event, key);
 	AUTO_FREE char *ip = address_text(address);
 
-	cJSON_AddStringToObject(endpoint, "ip", ip);
-	add_integer(endpoint, "port", port);
-	return endpoint;
+	line_open(out, key);
+	line_text(out, "ip", ip);
+	line_number(out, "port", port);
+	line_text(out, "hostname", is_host_name(name) ? name : NULL);
+	line_raw(out, "}");
 }
 
-static void add_endpoints(cJSON *event, const struct violation *violation)
+static void write_endpoints(struct buffer *out, const struct violation *violation)
 {
 	const struct peer *peer = &violation->report->peer;
 	bool inbound = violation->report->operation == OP_ACCEPT;
-	cJSON *remote = add_endpoint(event, inbound ? "src_endpoint" : "dst_endpoint",
-				     peer->address, peer->port);
+	bool is_query = violation->operation->class == OCSF_DNS;
 
-	add_endpoint(event, inbound ? "dst_endpoint" : "src_endpoint", peer->local_address,
-		     peer->local_port);
-	if (violation->operation->class == OCSF_DNS)
-		json_add_text(cJSON_AddObjectToObject(event, "query"), "hostname",
-			      violation->target);
-	else
-		json_add_text(remote, "hostname", violation->host);
+	write_endpoint(out, inbound ? "src_endpoint" : "dst_endpoint", peer->address, peer->port,
+		       is_query ? NULL : violation->host);
+	write_endpoint(out, inbound ? "dst_endpoint" : "src_endpoint", peer->local_address,
+		       peer->local_port, NULL);
+	if (!is_query || !is_host_name(violation->target))
+		return;
+	line_open(out, "query");
+	line_text(out, "hostname", violation->target);
+	line_raw(out, "}");
 }
 
-static void add_rule(cJSON *own, const struct explanation *why)
+static void write_rule(struct buffer *out, const struct explanation *why)
 {
-	cJSON *rule = cJSON_AddObjectToObject(own, "rule");
-
-	json_add_text(rule, "text", why->rule);
-	json_add_text(rule, "key", why->key);
-	json_add_text(rule, "source", why->source);
+	line_open(out, "rule");
+	line_text(out, "text", why->rule);
+	line_text(out, "key", why->key);
+	line_text(out, "source", why->source);
 	if (why->line)
-		add_integer(rule, "line", why->line);
-	json_add_text(rule, "hint", why->hint);
+		line_number(out, "line", why->line);
+	line_text(out, "hint", why->hint);
+	line_raw(out, "}");
 }
 
-cJSON *event_for_violation(const struct event_origin *origin, const struct violation *violation,
-			   bool muted)
+void event_write_body(struct buffer *out, const struct event_origin *origin,
+		      const struct violation *violation, bool muted)
 {
-	const struct report *report = violation->report;
-	bool allowed = report->flags & REPORT_ALLOWED;
-	uint64_t age = milliseconds(CLOCK_BOOTTIME) - report->time / 1000000;
-	cJSON *event = event_begin(origin, violation->operation, milliseconds(CLOCK_REALTIME) - age,
-				   allowed ? SEVERITY_LOW : SEVERITY_MEDIUM);
-	cJSON *own = cJSON_GetObjectItem(event, "unmapped");
+	bool allowed = violation->report->flags & REPORT_ALLOWED;
+	enum severity severity = allowed ? SEVERITY_LOW : SEVERITY_MEDIUM;
 	AUTO_FREE char *message =
 		xformat("%s %s %s: %s", allowed ? "recorded" : "refused",
 			violation->operation->name, violation->target, violation->why.rule);
 
-	json_add_text(event, "message", message);
-	add_integer(event, "action_id", allowed ? ACTION_ALLOWED : ACTION_DENIED);
-	add_integer(event, "disposition_id", allowed ? DISPOSITION_LOGGED : DISPOSITION_BLOCKED);
-	add_actor(event, violation);
+	write_common(out, origin, violation->operation,
+		     violation->why.credential ? SEVERITY_HIGH : severity, message);
+	open_actor(out, origin);
+	write_acting_process(out, violation);
+	line_raw(out, "}");
+	line_number(out, "action_id", allowed ? ACTION_ALLOWED : ACTION_DENIED);
+	line_number(out, "disposition_id", allowed ? DISPOSITION_LOGGED : DISPOSITION_BLOCKED);
 	if (violation->operation->class == OCSF_FILE)
-		add_file(event, violation->target);
+		write_file(out, violation->target);
 	else if (violation->operation->class == OCSF_PROCESS)
-		add_target_process(event, violation);
+		write_target_process(out, violation);
 	else
-		add_endpoints(event, violation);
+		write_endpoints(out, violation);
 
-	json_add_text(own, "target", violation->target);
-	add_rule(own, &violation->why);
+	open_unmapped(out, origin, violation->operation->name);
+	line_text(out, "target", violation->target);
+	write_rule(out, &violation->why);
+	if (violation->why.credential)
+		line_value(out, "credential", "true");
 	if (muted)
-		cJSON_AddTrueToObject(own, "muted");
-	return event;
+		line_value(out, "muted", "true");
+	line_raw(out, "}}");
 }
 
-cJSON *event_for_notice(const struct event_origin *origin, const char *operation,
-			const char *message, uint64_t count)
+void event_write_notice(struct buffer *out, const struct event_origin *origin,
+			const struct notice *notice)
 {
-	const struct operation_info info = {operation, OCSF_BASE, ACTIVITY_OTHER};
-	cJSON *event = event_begin(origin, &info, milliseconds(CLOCK_REALTIME), SEVERITY_MEDIUM);
+	const struct operation_info info = {notice->operation, OCSF_BASE, ACTIVITY_OTHER};
 
-	json_add_text(event, "message", message);
-	if (count)
-		add_integer(event, "count", count);
-	return event;
+	line_raw(out, "{");
+	line_number(out, "time", clock_milliseconds(CLOCK_REALTIME));
+	if (notice->count)
+		line_number(out, "count", notice->count);
+	write_common(out, origin, &info, notice->severity, notice->message);
+	if (origin) {
+		open_actor(out, origin);
+		line_raw(out, "}");
+	}
+	open_unmapped(out, origin, notice->operation);
+	line_raw(out, notice->detail ?: "");
+	line_raw(out, "}}");
+}
+
+/* Within text every quote has a backslash before it, so no path can pass for one of these. */
+
+uint64_t event_time(const char *line)
+{
+	static const char opening[] = "{\"time\":";
+
+	return starts_with(line, opening) ? strtoull(line + strlen(opening), NULL, 10) : 0;
+}
+
+bool event_is_of_user(const char *line, uid_t uid)
+{
+	char opening[USER_OPENING_SIZE];
+
+	return strstr(line, user_opening(uid, opening));
+}
+
+const char *event_own_text(const char *line, const char *member)
+{
+	const char *own = strstr(line, "\"unmapped\":{");
+	char key[32];
+	int size = snprintf(key, sizeof(key), "\"%s\":\"", member);
+	const char *found = own ? strstr(own, key) : NULL;
+
+	return found ? found + size : "";
 }

@@ -3,11 +3,9 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "audit/chain.h"
 #include "base/cleanup.h"
 #include "base/file.h"
-
-/* Far more than a report's text can grow to by escaping. */
-#define MAX_LINE_SIZE (512 << 10)
 
 static int cut_back(struct spool *spool)
 {
@@ -28,18 +26,15 @@ int spool_open(const char *path, struct spool *spool)
 	return err ? fail_system(err, "cannot repair %s", path) : 0;
 }
 
-int spool_append(struct spool *spool, const cJSON *event)
+int spool_append(struct spool *spool, const struct buffer *lines)
 {
-	AUTO_FREE char *line = json_print(event);
-	size_t size = strlen(line) + 1;
+	int err = fd_write_all(spool->fd, lines->data, lines->size);
 
-	line[size - 1] = '\n';
-	int err = fd_write_all(spool->fd, line, size);
 	if (err) {
 		(void)cut_back(spool);
 		return fail_system(err, "cannot store an event");
 	}
-	spool->size += (off_t)size;
+	spool->size += (off_t)lines->size;
 	return 0;
 }
 

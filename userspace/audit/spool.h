@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "base/json.h"
+#include "base/memory.h"
 
 struct spool {
 	int fd;
@@ -15,8 +15,8 @@ struct spool {
 
 /* Opens the file or creates it. A line that a crash left unfinished is cut off. */
 int spool_open(const char *path, struct spool *spool);
-/* Appends the whole line or none of it. */
-int spool_append(struct spool *spool, const cJSON *event);
+/* Appends all of the lines or none. */
+int spool_append(struct spool *spool, const struct buffer *lines);
 
 struct spool_reader {
 	int fd;

@@ -1,5 +1,6 @@
 #include "audit/summary.h"
 
+#include "audit/event.h"
 #include "base/text.h"
 
 #define SHOWN_RULES 8
@@ -7,10 +8,6 @@
 #define SHOWN_WIDTH 100
 #define MAX_RULES 256
 #define MAX_NOTICES 4
-
-enum {
-	ACTION_DENIED = 2
-};
 
 struct attempt {
 	char *operation, *target, *process;
@@ -94,23 +91,23 @@ static struct group *group_for(struct summary *summary, const cJSON *rule, bool 
 	return group;
 }
 
-static void add_attempt(struct group *group, const cJSON *event, const cJSON *own)
+static void add_attempt(struct group *group, const cJSON *event, const cJSON *own, size_t count)
 {
 	const cJSON *process = cJSON_GetObjectItem(cJSON_GetObjectItem(event, "actor"), "process");
 	const char *operation = text_or_empty(own, "operation");
 	const char *target = text_or_empty(own, "target");
 
-	group->count++;
+	group->count += count;
 	FOR_EACH(attempt, &group->attempts) {
 		if (equals(attempt->operation, operation) && equals(attempt->target, target)) {
-			attempt->count++;
+			attempt->count += count;
 			return;
 		}
 	}
 	if (group->attempts.count < SHOWN_TARGETS)
 		*PUSH(&group->attempts) =
 			(struct attempt){xstrdup(operation), xstrdup(target),
-					 xstrdup(text_or_empty(process, "name")), 1};
+					 xstrdup(text_or_empty(process, "name")), count};
 }
 
 static void add_notice(struct summary *summary, const cJSON *event, const char *operation)
@@ -136,10 +133,11 @@ void summary_add(struct summary *summary, const cJSON *event)
 		add_notice(summary, event, text_or_empty(own, "operation"));
 		return;
 	}
-	++*(refused ? &summary->refused : &summary->recorded);
+	size_t count = json_number(event, "count") ?: 1;
+	*(refused ? &summary->refused : &summary->recorded) += count;
 	struct group *group = group_for(summary, rule, refused);
 	if (group)
-		add_attempt(group, event, own);
+		add_attempt(group, event, own, count);
 }
 
 /* Event text is escaped already. This shortens it, keeping whole characters. */

@@ -2,13 +2,10 @@
 
 #include <arpa/inet.h>
 
+#include "audit/mask.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "names.h"
-
-enum {
-	OTHER = 99
-};
 
 static const struct operation_info operations[] = {
 	[OP_READ] = {"read", OCSF_FILE, 2},
@@ -16,24 +13,24 @@ static const struct operation_info operations[] = {
 	[OP_CREATE] = {"create", OCSF_FILE, 1},
 	[OP_REMOVE] = {"remove", OCSF_FILE, 4},
 	[OP_RENAME] = {"rename", OCSF_FILE, 5},
-	[OP_LINK] = {"link", OCSF_FILE, OTHER},
+	[OP_LINK] = {"link", OCSF_FILE, ACTIVITY_OTHER},
 	[OP_TRUNCATE] = {"truncate", OCSF_FILE, 3},
 	[OP_SET_ATTRIBUTES] = {"set-attributes", OCSF_FILE, 6},
 	[OP_GET_ATTRIBUTES] = {"get-attributes", OCSF_FILE, 8},
-	[OP_IOCTL] = {"ioctl", OCSF_FILE, OTHER},
+	[OP_IOCTL] = {"ioctl", OCSF_FILE, ACTIVITY_OTHER},
 	[OP_RECEIVE] = {"receive", OCSF_FILE, 14},
-	[OP_WATCH] = {"watch", OCSF_FILE, OTHER},
+	[OP_WATCH] = {"watch", OCSF_FILE, ACTIVITY_OTHER},
 	[OP_MOUNT] = {"mount", OCSF_FILE, 12},
 	[OP_UNIX_CONNECT] = {"connect-unix", OCSF_FILE, 14},
 	[OP_EXEC] = {"exec", OCSF_PROCESS, 1},
-	[OP_SIGNAL] = {"signal", OCSF_PROCESS, OTHER},
+	[OP_SIGNAL] = {"signal", OCSF_PROCESS, ACTIVITY_OTHER},
 	[OP_TRACE] = {"trace", OCSF_PROCESS, 3},
-	[OP_ADJUST] = {"adjust", OCSF_PROCESS, OTHER},
+	[OP_ADJUST] = {"adjust", OCSF_PROCESS, ACTIVITY_OTHER},
 	[OP_LEAVE] = {"leave", OCSF_PROCESS, 1},
-	[OP_BPF] = {"bpf", OCSF_PROCESS, OTHER},
-	[OP_KEYRING] = {"keyring", OCSF_PROCESS, OTHER},
-	[OP_IPC] = {"ipc", OCSF_PROCESS, OTHER},
-	[OP_BORROW_CREDENTIALS] = {"borrow-credentials", OCSF_PROCESS, OTHER},
+	[OP_BPF] = {"bpf", OCSF_PROCESS, ACTIVITY_OTHER},
+	[OP_KEYRING] = {"keyring", OCSF_PROCESS, ACTIVITY_OTHER},
+	[OP_IPC] = {"ipc", OCSF_PROCESS, ACTIVITY_OTHER},
+	[OP_BORROW_CREDENTIALS] = {"borrow-credentials", OCSF_PROCESS, ACTIVITY_OTHER},
 	[OP_SOCKET] = {"socket", OCSF_NETWORK, 1},
 	[OP_CONNECT] = {"connect", OCSF_NETWORK, 1},
 	[OP_SEND] = {"send", OCSF_NETWORK, 6},
@@ -43,7 +40,7 @@ static const struct operation_info operations[] = {
 };
 
 /* From programs of a later release, whose reports were still waiting after a downgrade. */
-static const struct operation_info unknown_operation = {"unknown", OCSF_PROCESS, OTHER};
+static const struct operation_info unknown_operation = {"unknown", OCSF_PROCESS, ACTIVITY_OTHER};
 
 static const struct explanation policy_gone = {
 	.rule = "a policy that has been replaced since",
@@ -107,6 +104,17 @@ static struct explanation explain_names(const struct violation_context *context,
 	return explain_file(context->policy, names, access);
 }
 
+/* Files that hold secrets wherever they lie. Templates such as .env.example do not. */
+static bool is_named_like_secret(const char *path)
+{
+	const char *name = basename(path), *ending = strrchr(name, '.') ?: "";
+
+	if (equals(name, ".env") || starts_with(name, ".env."))
+		return !equals(ending, ".example") && !equals(ending, ".sample");
+	return equals(ending, ".pem") || equals(ending, ".key") || equals(ending, ".p12") ||
+	       equals(name, ".npmrc") || equals(name, "id_rsa") || equals(name, "id_ed25519");
+}
+
 static void describe_file(const struct violation_context *context, const char *text,
 			  struct violation *out)
 {
@@ -125,6 +133,17 @@ static void describe_file(const struct violation_context *context, const char *t
 	if (report->reason == REASON_POLICY && context->policy && report->operation != OP_EXEC)
 		out->why = explain_names(context, &names, report->access);
 	out->target = xstrdup(names.items[out->why.name]);
+	out->why.credential |= report->operation == OP_READ && is_named_like_secret(out->target);
+}
+
+static char *masked_command(const char *typed, const struct strings *words, size_t first)
+{
+	AUTO_STRINGS shown = {0};
+
+	strings_add(&shown, typed);
+	for (size_t i = first; i < words->count; i++)
+		strings_add(&shown, words->items[i]);
+	return mask_words(shown.items, shown.count);
 }
 
 /* The detail holds the name that was typed, then the arguments if the kernel could read them. */
@@ -145,7 +164,7 @@ static bool describe_exec(const struct violation_context *context, const char *d
 	buffer_append(&arguments, "", 0);
 	for (size_t i = first; i < words.count; i++)
 		buffer_format(&arguments, i > first ? " %s" : "%s", words.items[i]);
-	out->command = xformat(arguments.size ? "%s %s" : "%s", typed, arguments.data);
+	out->command = masked_command(typed, &words, first);
 	if (!context->policy)
 		return true;
 

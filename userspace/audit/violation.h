@@ -13,6 +13,8 @@ enum ocsf_class {
 	OCSF_DNS = 4003,
 };
 
+#define ACTIVITY_OTHER 99
+
 struct operation_info {
 	const char *name; /* for programs and people */
 	enum ocsf_class class;
@@ -26,7 +28,7 @@ struct violation {
 	char *target;  /* a path, "host:port", a name or a description; never NULL */
 	char *host;    /* the name that was asked for, or NULL */
 	char *program; /* the acting program's path, or NULL */
-	char *command; /* for an exec, the command line, or NULL */
+	char *command; /* for an exec, the command line with secrets masked, or NULL */
 };
 
 struct violation_context {

@@ -17,6 +17,15 @@ int become(const struct identity *identity)
 	return 0;
 }
 
+int become_nobody(void)
+{
+	const struct identity nobody = {.uid = 65534, .gid = 65534};
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+		return fail_errno("cannot give up privileges");
+	return geteuid() == 0 ? become(&nobody) : 0;
+}
+
 pid_t fork_helper(const int *keep, size_t count)
 {
 	pid_t child = fork();

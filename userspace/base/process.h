@@ -13,6 +13,9 @@ struct identity {
 /* Takes on the identity for good. Afterwards its owner cannot trace this process. */
 int become(const struct identity *identity);
 
+/* Becomes the user that owns nothing, if this process is root's. It can gain no privilege again. */
+int become_nobody(void);
+
 /*
  * Forks a child of the daemon, with default signals, no environment, and no descriptors but
  * 0 to 2 and those in `keep`. Returns as fork() does, with a negative errno on failure.

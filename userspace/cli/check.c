@@ -20,12 +20,6 @@ const char *const fate_names[FATE_COUNT] = {
 	[FATE_NOT_APPLICABLE] = "not applicable",
 };
 
-const char *const scope_names[SCOPE_COUNT] = {
-	[SCOPE_MANAGED] = "managed", [SCOPE_FLAG] = "flag",       [SCOPE_LOCAL] = "local",
-	[SCOPE_PROJECT] = "project", [SCOPE_USER] = "user",       [SCOPE_SESSION] = "session",
-	[SCOPE_DEFAULT] = "default", [SCOPE_PROFILE] = "profile",
-};
-
 void print_wrapped(const char *label, const struct strings *items, size_t most)
 {
 	size_t shown = most && items->count > most + 1 ? most : items->count,

@@ -10,7 +10,6 @@ struct coverage {
 };
 
 extern const char *const fate_names[FATE_COUNT];
-extern const char *const scope_names[SCOPE_COUNT];
 
 void check_print_summary(const struct policy *policy, const struct coverage *coverage);
 void check_print_rules(const struct policy *policy, const struct coverage *coverage);

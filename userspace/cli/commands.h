@@ -10,5 +10,7 @@ int command_trust(int argc, char **argv);
 int command_reload(int argc, char **argv);
 int command_approve(int argc, char **argv);
 int command_status(int argc, char **argv);
+int command_events(int argc, char **argv);
+int command_verify(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_daemon(int argc, char **argv);

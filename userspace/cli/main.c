@@ -17,6 +17,8 @@ static const struct command {
 	{"trust", command_trust, "accept what a repository's own settings grant"},
 	{"reload", command_reload, "confirm edited settings for running sandboxes"},
 	{"status", command_status, "list running sandboxes"},
+	{"events", command_events, "show or follow what was refused"},
+	{"verify", command_verify, "check that the log has not been changed (root)"},
 	{"doctor", command_doctor, "find out whether this host can enforce, and if not, the fix"},
 	{"daemon", command_daemon, "serve this host's users (root)"},
 };

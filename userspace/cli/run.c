@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
+#include "audit/mask.h"
 #include "audit/summary.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -35,6 +36,7 @@ struct run {
 	const char *events_path;
 	bool audit_mode;
 	char **command;
+	size_t word_count;
 
 	int daemon, events;
 	int events_error;
@@ -75,6 +77,7 @@ static bool parse_options(int argc, char **argv, struct run *run)
 		}
 	}
 	run->command = argv + optind;
+	run->word_count = (size_t)(argc - optind);
 	if (option == OPTIONS_END && optind == argc)
 		say("nothing to run; try `paddock run -- bash`");
 	return option == OPTIONS_END && optind < argc;
@@ -144,7 +147,6 @@ static void tick(void *context)
 static int start(struct run *run)
 {
 	AUTO_REQUEST request = {0};
-	AUTO_BUFFER command = {0};
 	AUTO_STRINGS notices = {0};
 
 	/* Before root is given up, so that the daemon knows who is asking. */
@@ -159,11 +161,10 @@ static int start(struct run *run)
 				   O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
 		err = run->events < 0 ? fail_errno("cannot write %s", run->events_path) : 0;
 	}
-	for (char **word = run->command; *word && command.size < SHOWN_COMMAND_SIZE; word++)
-		buffer_format(&command, "%s%.*s", command.size ? " " : "", SHOWN_COMMAND_SIZE,
-			      *word);
+	AUTO_FREE char *masked = mask_words(run->command, run->word_count);
+	AUTO_FREE char *command = xstrndup(masked, SHOWN_COMMAND_SIZE);
 
-	const struct launch_plan plan = {&request, command.data, run->audit_mode, exec_command,
+	const struct launch_plan plan = {&request, command, run->audit_mode, exec_command,
 					 run->command};
 	err = err ?: launch_confine(run->daemon, &plan, &run->launch);
 	if (err)

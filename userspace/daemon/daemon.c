@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "control/client.h"
+#include "daemon/exporters.h"
 #include "daemon/requests.h"
 #include "host.h"
 #include "sandbox/keeper.h"
@@ -16,7 +17,7 @@
 #define LOCK_FILE RUN_FOLDER "/lock"
 /* Four or so for each sandbox, and one for each client. */
 #define DESCRIPTOR_LIMIT 131072
-#define FIRST_CLIENT_MICROSECONDS 10000000
+#define FIRST_CLIENT_SECONDS 10
 
 /* Asks a daemon that was started on demand to stop. Its sandboxes stay confined meanwhile. */
 static int displace_other(void)
@@ -73,16 +74,16 @@ static bool is_needed(const struct daemon *daemon)
 static int run_loop(sd_event *loop, const struct daemon *daemon)
 {
 	int err = sd_event_add_signal(loop, NULL, SIGTERM, NULL, NULL);
+	time_t deadline = time(NULL) + FIRST_CLIENT_SECONDS;
 	bool was_needed = false;
 
 	if (err >= 0)
 		err = sd_event_add_signal(loop, NULL, SIGINT, NULL, NULL);
 	while (err >= 0 && sd_event_get_state(loop) != SD_EVENT_FINISHED) {
-		bool needed = is_needed(daemon);
+		/* Whoever started it on demand gets some time to connect. Timers end each wait. */
+		bool needed = is_needed(daemon) || (!was_needed && time(NULL) < deadline);
 
-		/* Whoever started it on demand gets some time to connect. */
-		err = needed ? sd_event_run(loop, UINT64_MAX)
-			     : sd_event_run(loop, was_needed ? 0 : FIRST_CLIENT_MICROSECONDS);
+		err = sd_event_run(loop, needed ? UINT64_MAX : 0);
 		if (!needed && err == 0)
 			break;
 		was_needed = was_needed || server_has_clients(daemon->server);
@@ -119,6 +120,7 @@ int daemon_serve(bool on_demand)
 	err = sd_event_new(&loop) < 0 ? fail(-ENOMEM, "cannot create the event loop") : 0;
 	err = err ?: keeper_start(loop, &daemon.keeper);
 	err = err ?: server_start(loop, MOVE_FD(socket), &setup, &daemon.server);
+	err = err ?: exporters_start(loop, &daemon.exporters);
 	if (!err) {
 		malloc_trim(0); /* Loading read the kernel's BTF, which is large. */
 		announce(&daemon);
@@ -128,5 +130,6 @@ int daemon_serve(bool on_demand)
 	(void)unlink(CONTROL_SOCKET);
 	server_free(daemon.server);
 	keeper_free(daemon.keeper);
+	exporters_free(daemon.exporters);
 	return fail(err, "%s", message);
 }

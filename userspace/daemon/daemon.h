@@ -3,9 +3,13 @@
 
 #include <stdbool.h>
 
+#include "base/list.h"
+
 struct daemon {
 	struct keeper *keeper;
 	struct server *server;
+	struct exporters *exporters;
+	LIST_HEAD(, feed) feeds;
 	bool on_demand;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "daemon/daemon.h"
+#include "daemon/feeds.h"
 #include "daemon/session.h"
 #include "sandbox/reporting.h"
 
@@ -63,12 +64,12 @@ static int handle_flush(void *context, struct client *client, const cJSON *reque
 		sandbox = NULL; /* It has ended, so its spool is complete. */
 	if (sandbox && sandbox->slot) {
 		keeper_read_reports(sandbox->keeper);
-		sandbox_report_losses(sandbox);
+		sandbox_settle_events(sandbox);
 	}
 	if (sandbox)
-		cJSON_AddNumberToObject(
-			reply, "unrecorded",
-			(double)(sandbox->slot ? sandbox->slot->lost : sandbox->never_recorded));
+		cJSON_AddNumberToObject(reply, "unrecorded",
+					(double)(sandbox->slot ? sandbox->recorder.spooled.lost
+							       : sandbox->never_recorded));
 	client_reply(client, reply, -1);
 	return 0;
 }
@@ -149,11 +150,8 @@ static int handle_give_way(void *context, struct client *client, const cJSON *re
 }
 
 const struct request_type request_types[] = {
-	{"hello", handle_hello},
-	{"start", handle_start},
-	{"flush", handle_flush},
-	{"reload", handle_reload},
-	{"status", handle_status},
-	{"give-way", handle_give_way},
-	{0},
+	{"hello", handle_hello},       {"start", handle_start},
+	{"flush", handle_flush},       {"reload", handle_reload},
+	{"status", handle_status},     {"events", handle_events},
+	{"give-way", handle_give_way}, {0},
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "daemon/feeds.h"
 
 #define MAX_COMMAND_SIZE 1024
 #define MAX_NOTICES 32
@@ -22,6 +23,7 @@ static void session_free(struct client *client)
 	struct session *session = client->data;
 
 	drop_plan(session);
+	feed_free(session->feed);
 	if (session->update)
 		update_cancel(session->update);
 	sandbox_release(session->sandbox);

@@ -14,6 +14,7 @@ struct session {
 
 	struct sandbox *sandbox; /* the one that this client started */
 	struct update *update;   /* the one that this client waits for */
+	struct feed *feed;
 };
 
 /* The client's session, which goes when the client does. */

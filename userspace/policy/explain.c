@@ -66,6 +66,8 @@ static struct explanation explain_refusal(const struct policy *policy, const str
 		if (obstacle == MARK_FOLDER_ONLY)
 			explanation.hint =
 				"this name leads to what that rule covers, so only a folder may be made here";
+		explanation.credential = trace_last(trace, MARK_STORE_DENY) ||
+					 policy->rules.items[deny->rule].flags & RULE_CREDENTIAL;
 		return explanation;
 	}
 	if (access & ACCESS_SOCKET)

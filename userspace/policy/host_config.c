@@ -8,6 +8,15 @@ const struct host_option host_options[] = {
 	{"allowAuditMode", offsetof(struct host_config, allow_audit_mode), 0},
 	{"allowSshAgent", offsetof(struct host_config, allow_ssh_agent), 0},
 	{"sandboxesPerUser", offsetof(struct host_config, sandboxes_per_user), 1000000},
+	{"logMegabytes", offsetof(struct host_config, log_megabytes), 1000000},
+	{"logMegabytesPerSandbox", offsetof(struct host_config, log_megabytes_per_sandbox),
+	 1000000},
+	{"otlpEndpoint", offsetof(struct host_config, otlp_endpoint), OPTION_IS_TEXT},
+	{"otlpTokenFile", offsetof(struct host_config, otlp_token_file), OPTION_IS_TEXT},
+	{"syslogAddress", offsetof(struct host_config, syslog_address), OPTION_IS_TEXT},
+	{"exportCaFile", offsetof(struct host_config, export_ca_file), OPTION_IS_TEXT},
+	{"journalSocket", offsetof(struct host_config, journal_socket), OPTION_IS_TEXT},
+	{"metricsAddress", offsetof(struct host_config, metrics_address), OPTION_IS_TEXT},
 };
 
 const size_t host_option_count = COUNT_OF(host_options);
@@ -17,6 +26,13 @@ static int read_value(const char *path, const cJSON *value, const struct host_op
 {
 	double number = cJSON_GetNumberValue(value);
 
+	if (option->maximum == OPTION_IS_TEXT) {
+		if (!cJSON_IsString(value) || strlen(value->valuestring) >= HOST_TEXT_SIZE)
+			return fail_at(path, json_line(value), "%s must be text of under %d bytes",
+				       option->name, HOST_TEXT_SIZE);
+		memcpy(field, value->valuestring, strlen(value->valuestring) + 1);
+		return 0;
+	}
 	if (!option->maximum) {
 		if (!cJSON_IsBool(value))
 			return fail_at(path, json_line(value), "%s must be true or false",
@@ -50,7 +66,9 @@ static int read_option(const char *path, const cJSON *member, struct host_config
 
 int host_config_read(const char *path, struct host_config *config)
 {
-	struct host_config read = {.sandboxes_per_user = 1024};
+	struct host_config read = {.sandboxes_per_user = 1024,
+				   .log_megabytes = 512,
+				   .log_megabytes_per_sandbox = DEFAULT_LOG_MEGABYTES_PER_SANDBOX};
 	AUTO_JSON *json = NULL;
 	const cJSON *member;
 	int err = strict_json_read(path, &json);

@@ -4,6 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define DEFAULT_LOG_MEGABYTES_PER_SANDBOX 32
+
+/* As a maximum, marks a char[HOST_TEXT_SIZE]. */
+#define OPTION_IS_TEXT UINT32_MAX
+
 struct host_option {
 	const char *name;
 	size_t offset;    /* in struct host_config */

@@ -37,11 +37,18 @@ uint64_t managed_stamp(const char *folder);
 void managed_free(struct managed *managed);
 DEFINE_AUTO(managed)
 
+#define HOST_TEXT_SIZE 512
+
 /* /etc/paddock/paddock.json. A missing file gives the defaults. */
 struct host_config {
 	bool allow_audit_mode;       /* for users other than root */
 	bool allow_ssh_agent;        /* grants $SSH_AUTH_SOCK */
 	uint32_t sandboxes_per_user; /* default 1024 */
+	uint32_t log_megabytes, log_megabytes_per_sandbox;
+	/* Where events go. Each is "" unless it is set. */
+	char otlp_endpoint[HOST_TEXT_SIZE], otlp_token_file[HOST_TEXT_SIZE];
+	char syslog_address[HOST_TEXT_SIZE], export_ca_file[HOST_TEXT_SIZE];
+	char journal_socket[HOST_TEXT_SIZE], metrics_address[HOST_TEXT_SIZE];
 };
 int host_config_read(const char *path, struct host_config *config);
 
@@ -109,6 +116,7 @@ struct explanation {
 	unsigned line;      /* 0 where there is none */
 	const char *hint;   /* how to lift a guard, or NULL */
 	size_t name;        /* for a file: the index of the name that decided */
+	bool credential;    /* the refused file is in a credential store, or is listed as one */
 };
 
 /* `names` are all the absolute names of one file, and `access` is a set of enum access. */

@@ -2,6 +2,12 @@
 
 #include "base/text.h"
 
+const char *const scope_names[SCOPE_COUNT] = {
+	[SCOPE_MANAGED] = "managed", [SCOPE_FLAG] = "flag",       [SCOPE_LOCAL] = "local",
+	[SCOPE_PROJECT] = "project", [SCOPE_USER] = "user",       [SCOPE_SESSION] = "session",
+	[SCOPE_DEFAULT] = "default", [SCOPE_PROFILE] = "profile",
+};
+
 const char *rules_keep(struct rules *rules, char *text)
 {
 	return *PUSH(&rules->pool) = text;

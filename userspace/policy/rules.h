@@ -17,6 +17,8 @@ enum scope {
 	SCOPE_COUNT,
 };
 
+extern const char *const scope_names[SCOPE_COUNT];
+
 enum kind {
 	KIND_NONE, /* has no effect; the note says why */
 	KIND_DENY_READ,

@@ -24,11 +24,11 @@ static bool lacks_plain_ending(const char *glob, const char *text)
 	return !strstr(text, ending);
 }
 
-static void find_matches(const struct pattern *pattern, const char *text, struct matches *matches)
+/* The text starts with the pattern's prefix, which is `start` bytes long. */
+static void find_matches(const struct pattern *pattern, const char *text, size_t start,
+			 struct matches *matches)
 {
-	size_t start = strlen(pattern->prefix);
-
-	if (strncmp(text, pattern->prefix, start) != 0 || lacks_plain_ending(pattern->tail, text))
+	if (lacks_plain_ending(pattern->tail, text))
 		return;
 	size_t length = *pattern->tail ? strlen(text + start) : 0;
 	AUTO_FREE bool *ends = xcalloc(length + 1, sizeof(bool));
@@ -93,8 +93,13 @@ void trace_input(const struct patterns *patterns, enum input input, const char *
 	FOR_EACH(pattern, patterns) {
 		if (pattern->input != input)
 			continue;
-		find_matches(pattern, text, &matches);
-		if (!pinning && leads_to(text, pattern))
+		/* Every event comes through here, and most patterns part from its path early. */
+		size_t same = 0;
+		while (text[same] && text[same] == pattern->prefix[same])
+			same++;
+		if (!pattern->prefix[same])
+			find_matches(pattern, text, same, &matches);
+		if (!pinning && !text[same] && leads_to(text, pattern))
 			pinning = pattern;
 	}
 	if (matches.count)

@@ -90,7 +90,7 @@ static int adopt(struct keeper *keeper, const char *name)
 	struct sandbox *sandbox = sandbox_new(keeper, name);
 	sandbox->cgroup = status.st_ino;
 	sandbox_take_slot(sandbox);
-	if (sandbox_open_spool(sandbox))
+	if (sandbox_open_recorder(sandbox, true))
 		say("%s", last_error());
 	if (restore(sandbox) && cgroup_is_populated(path)) {
 		set_error("sandbox %s keeps its rules, but they can no longer change: %s", name,

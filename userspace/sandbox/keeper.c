@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <sys/mount.h>
 
+#include "audit/segments.h"
 #include "base/file.h"
 #include "cgroup.h"
 #include "host.h"
@@ -11,6 +12,7 @@
 #include "sandbox/adopt.h"
 #include "sandbox/compiler.h"
 #include "sandbox/live.h"
+#include "sandbox/pulse.h"
 #include "sandbox/reporting.h"
 #include "sandbox/temp.h"
 
@@ -91,10 +93,8 @@ static int on_tick(sd_event_source *source, uint64_t now, void *data)
 	(void)source;
 	(void)now;
 	live_follow_settings(keeper);
-	LIST_EACH(sandbox, &keeper->sandboxes, link) {
-		sandbox_report_losses(sandbox);
+	LIST_EACH(sandbox, &keeper->sandboxes, link)
 		sandbox_forget_previous(sandbox);
-	}
 	return 0;
 }
 
@@ -103,6 +103,7 @@ static int after_each_event(sd_event_source *source, void *data)
 	struct keeper *keeper = data;
 
 	(void)source;
+	trail_flush(keeper->trail);
 	compiler_start_jobs(keeper);
 	if (keeper->count && sd_event_source_get_enabled(keeper->tick, NULL) <= 0) {
 		sd_event_source_set_time_relative(keeper->tick, TICK_MICROSECONDS);
@@ -138,6 +139,8 @@ int keeper_start(sd_event *loop, struct keeper **out)
 	err = err ?: start_enforcer(keeper);
 	err = err ?: folder_create(RECORD_FOLDER, 0700) ?: folder_create(POLICY_FOLDER, 0700);
 	err = err ?: temp_prepare(keeper) ?: folder_create(SPOOL_FOLDER, 0700);
+	err = err ?: folder_create(AUDIT_FOLDER, 0700);
+	err = err ?: trail_open(LOG_FOLDER, COUNTERS_FILE, &keeper->trail);
 	err = err ?: report_ring_open(keeper->enforcer, on_report, keeper, &keeper->ring);
 	err = err ?: network_start(loop, keeper->enforcer, &keeper->network);
 	err = err ?: add_sources(keeper) ?: adopt_sandboxes(keeper);
@@ -146,6 +149,7 @@ int keeper_start(sd_event *loop, struct keeper **out)
 
 	AUTO_FREE char *test_cgroup = xformat("%s/self-test", keeper->cgroup_root);
 	err = cgroup_prove_enforcement(keeper->enforcer, test_cgroup);
+	err = err ?: pulse_start(keeper, &keeper->pulse);
 	if (!err)
 		*out = MOVE(keeper);
 	return err;
@@ -158,6 +162,7 @@ void keeper_free(struct keeper *keeper)
 	LIST_EACH(sandbox, &keeper->sandboxes, link)
 		sandbox_end_if_empty(sandbox);
 	keeper->stopping = keeper->count > 0;
+	pulse_free(keeper->pulse);
 	LIST_EACH(sandbox, &keeper->sandboxes, link)
 		sandbox_abandon(sandbox);
 	compiler_stop(keeper);
@@ -169,6 +174,7 @@ void keeper_free(struct keeper *keeper)
 	sd_event_source_disable_unref(keeper->tick);
 	sd_event_source_disable_unref(keeper->after_each);
 	network_free(keeper->network);
+	trail_free(keeper->trail);
 	report_ring_free(keeper->ring);
 	enforcer_free(keeper->enforcer);
 	settings_clear(&keeper->settings);

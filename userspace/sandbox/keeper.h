@@ -25,6 +25,8 @@ struct keeper {
 	struct enforcer *enforcer;
 	struct report_ring *ring;
 	struct network *network;
+	struct trail *trail;
+	struct pulse *pulse;
 	struct settings settings;
 	char *cgroup_root;      /* PARENT_CGROUP, where it is mounted */
 	struct mount temp_root; /* TEMP_FOLDER, with the kernel's name for it */

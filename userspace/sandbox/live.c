@@ -77,9 +77,8 @@ static void on_built(struct compile_wait *wait, const struct outcome *outcome)
 	}
 	if (!err && outcome->loaded != sandbox->loaded) {
 		err = sandbox_switch(sandbox, outcome->loaded);
-		if (!err && !same_table(outcome->loaded, update->basis))
-			sandbox_notice(sandbox, "policy-changed",
-				       "the policy changed during the run");
+		if (!err)
+			sandbox_report_policy(sandbox, !same_table(outcome->loaded, update->basis));
 	}
 	/* Its user can kill the child, which must not be a way to miss a managed edit. */
 	if (!err || (update->how == POLICY_KEEP_FILES && err == -EINVAL))
@@ -122,6 +121,7 @@ void live_approve(struct sandbox *sandbox, const char *domain)
 		strings_add(&request.approved, domain);
 		AUTO_JSON *widened = policy_request_to_json(&request);
 		free(EXCHANGE(sandbox->charter.request, json_print(widened)));
+		sandbox_report_approval(sandbox, domain);
 		err = record_save(sandbox);
 	}
 	if (err || live_update(sandbox, POLICY_KEEP_FILES, NULL, NULL, NULL))

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "audit/mask.h"
 #include "base/text.h"
 #include "cgroup.h"
 #include "rule_maps.h"
@@ -29,7 +30,6 @@ struct sandbox *sandbox_new(struct keeper *keeper, const char *id)
 		.keeper = keeper,
 		.cgroup_path = xformat("%s/%s", keeper->cgroup_root, id),
 		.temp_path = xformat("%s/%s", keeper->temp_root.point, id),
-		.spool.fd = -1,
 		.references = 1,
 	};
 	snprintf(sandbox->id, sizeof(sandbox->id), "%s", id);
@@ -77,7 +77,7 @@ static void detach(struct sandbox *sandbox, bool ended)
 	loaded_free(MOVE(sandbox->loaded));
 	loaded_free(MOVE(sandbox->previous));
 	space_free(MOVE(sandbox->space));
-	fd_close(&sandbox->spool.fd);
+	recorder_close(&sandbox->recorder);
 	LIST_REMOVE(sandbox, link);
 	sandbox->keeper->count--;
 	sandbox_release(sandbox);
@@ -85,6 +85,8 @@ static void detach(struct sandbox *sandbox, bool ended)
 
 void sandbox_abandon(struct sandbox *sandbox)
 {
+	if (sandbox->slot)
+		sandbox_settle_events(sandbox);
 	detach(sandbox, false);
 }
 
@@ -107,8 +109,8 @@ void sandbox_end_if_empty(struct sandbox *sandbox)
 	if (!sandbox->slot || cgroup_is_populated(sandbox->cgroup_path))
 		return;
 	keeper_read_reports(sandbox->keeper);
-	sandbox_report_losses(sandbox);
-	sandbox->never_recorded = sandbox->slot->lost;
+	sandbox_report_end(sandbox);
+	sandbox->never_recorded = sandbox->recorder.spooled.lost;
 	destroy(sandbox);
 }
 
@@ -205,11 +207,13 @@ void sandbox_forget_previous(struct sandbox *sandbox)
 
 static void report_from_resolver(void *owner, const struct report *report, const char *host)
 {
+	struct sandbox *sandbox = owner;
 	struct report named = *report;
 
+	__atomic_fetch_add(&sandbox->slot->refused, 1, __ATOMIC_RELAXED);
 	named.target_size = (uint16_t)strlen(host);
 	named.detail_size = 0;
-	sandbox_report(owner, &named, host);
+	sandbox_report(sandbox, &named, host);
 }
 
 static void approve(void *owner, const char *domain)
@@ -242,11 +246,12 @@ void sandbox_take_slot(struct sandbox *sandbox)
 	sandbox->keeper->by_slot[slot_of(sandbox->cgroup)] = sandbox;
 }
 
-int sandbox_open_spool(struct sandbox *sandbox)
+int sandbox_open_recorder(struct sandbox *sandbox, bool adopted)
 {
 	AUTO_FREE char *path = spool_path(sandbox->id);
 
-	return spool_open(path, &sandbox->spool);
+	return recorder_open(&sandbox->recorder, sandbox->keeper->trail, slot_of(sandbox->cgroup),
+			     path, adopted);
 }
 
 static int check_room(const struct keeper *keeper, uid_t uid)
@@ -288,7 +293,7 @@ static void write_charter(struct charter *charter, const struct sandbox_plan *pl
 		.surroundings = plan->caller->surroundings,
 		.user = account ? xstrdup(account->pw_name)
 				: xformat("%u", plan->caller->identity.uid),
-		.command = xstrdup(plan->command),
+		.command = mask_text(plan->command),
 		.request = xstrdup(plan->request),
 		.started = (uint64_t)time(NULL),
 	};
@@ -322,11 +327,12 @@ int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struc
 					       .launcher = (uint32_t)caller->parent};
 	}
 	err = err ?: temp_create(sandbox->temp_path, &caller->identity);
-	err = err ?: sandbox_open_spool(sandbox);
+	err = err ?: sandbox_open_recorder(sandbox, false);
 	err = err ?: sandbox_join_network(sandbox, caller->proc_fd, false);
 	err = err ?: sandbox_switch(sandbox, plan->loaded);
 	err = err ?: record_save(sandbox) ?: sandbox_watch(sandbox) ?: move_in(sandbox, caller);
 	if (!err) {
+		sandbox_report_start(sandbox);
 		*out = sandbox;
 		return 0;
 	}

@@ -1,7 +1,7 @@
 /* A sandbox's life, from its first process to its last. */
 #pragma once
 
-#include "audit/spool.h"
+#include "audit/recorder.h"
 #include "mounts/view.h"
 #include "sandbox/keeper.h"
 #include "sandbox/network.h"
@@ -39,7 +39,7 @@ struct sandbox {
 	struct view view; /* only its keys */
 	LIST_HEAD(, update) updates;
 
-	struct spool spool;
+	struct recorder recorder;
 	uint64_t never_recorded; /* events that were lost, with no room left even to say so */
 	size_t references;
 	LIST_ENTRY(sandbox) link;
@@ -75,7 +75,7 @@ void sandbox_abandon(struct sandbox *sandbox);
 /* Steps of creation that adoption takes too. */
 NEVER_NULL struct sandbox *sandbox_new(struct keeper *keeper, const char *id);
 void sandbox_take_slot(struct sandbox *sandbox);
-int sandbox_open_spool(struct sandbox *sandbox);
+int sandbox_open_recorder(struct sandbox *sandbox, bool adopted);
 int sandbox_join_network(struct sandbox *sandbox, int proc_fd, bool adopted);
 int sandbox_watch(struct sandbox *sandbox);
 
