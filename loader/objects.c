@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "files.skel.h"
 #include "host.h"
+#include "network.skel.h"
 #include "programs.skel.h"
 #include "tasks.skel.h"
 
@@ -17,6 +18,7 @@ static const struct image {
 	const void *(*bytes)(size_t *size);
 } images[] = {
 	{"files", files_bpf__elf_bytes},
+	{"network", network_bpf__elf_bytes},
 	{"programs", programs_bpf__elf_bytes},
 	{"tasks", tasks_bpf__elf_bytes},
 };

@@ -17,3 +17,4 @@
 #include "kernel_files.h"
 #include "kernel_sockets.h"
 #include "kernel_tasks.h"
+#include "wire.h"

@@ -1,11 +1,10 @@
 #include "audit/violation.h"
 
-#include <arpa/inet.h>
-
 #include "audit/mask.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "names.h"
+#include "resolver/addresses.h"
 
 static const struct operation_info operations[] = {
 	[OP_READ] = {"read", OCSF_FILE, 2},
@@ -49,14 +48,10 @@ static const struct explanation policy_gone = {
 
 char *address_text(const uint8_t address[16])
 {
-	static const uint8_t mapped[12] = {[10] = 0xff, [11] = 0xff};
-	char text[INET6_ADDRSTRLEN] = "";
+	union address copy;
 
-	if (memcmp(address, mapped, sizeof(mapped)) == 0)
-		inet_ntop(AF_INET, address + sizeof(mapped), text, sizeof(text));
-	else
-		inet_ntop(AF_INET6, address, text, sizeof(text));
-	return xstrdup(text);
+	memcpy(&copy, address, sizeof(copy));
+	return xstrdup(address_name(&copy).text);
 }
 
 /* The kernel lists components from the last to the first. */
@@ -188,17 +183,22 @@ static void describe_network(const struct violation_context *context, const char
 		out->host = xstrndup(text, report->target_size);
 	const char *host = out->host ?: address;
 
-	if (report->operation == OP_SOCKET)
+	/* Through a proxy, the port that was judged is not the one that was connected to. */
+	uint16_t port = report->operation == OP_FIRST_BYTES && report->number ? report->number
+									      : report->peer.port;
+
+	if (report->operation == OP_SOCKET || report->reason == REASON_FOREIGN_SOCKET)
 		out->target = xformat("family %u, protocol %u", report->peer.family,
 				      report->peer.protocol);
 	else if (report->operation == OP_RESOLVE)
 		out->target = xstrdup(host);
 	else
-		out->target =
-			xformat(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, report->peer.port);
+		out->target = xformat(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+	/* A look-up with a peer was allowed, but that answer was withheld. */
+	if (report->operation == OP_RESOLVE && report->peer.family)
+		host = address;
 	if (report->reason == REASON_POLICY && context->policy)
-		out->why = explain_host(context->policy, host,
-					report->operation == OP_RESOLVE ? 0 : report->peer.port);
+		out->why = explain_host(context->policy, host, port);
 }
 
 static char *describe_other(const struct report *report, const char *text)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "resolver/resolver.h"
 
 static const struct command {
 	const char *name;
@@ -16,11 +17,13 @@ static const struct command {
 	{"why", command_why, "say whether an access is allowed, and which rule decides"},
 	{"trust", command_trust, "accept what a repository's own settings grant"},
 	{"reload", command_reload, "confirm edited settings for running sandboxes"},
+	{"approve", command_approve, "let running sandboxes reach a domain that is not listed"},
 	{"status", command_status, "list running sandboxes"},
 	{"events", command_events, "show or follow what was refused"},
 	{"verify", command_verify, "check that the log has not been changed (root)"},
 	{"doctor", command_doctor, "find out whether this host can enforce, and if not, the fix"},
 	{"daemon", command_daemon, "serve this host's users (root)"},
+	{RESOLVER_COMMAND, command_resolver, NULL}, /* the daemon's child */
 };
 
 static void print_usage(FILE *out)
@@ -29,7 +32,8 @@ static void print_usage(FILE *out)
 	      "Enforces a coding agent's settings.json in the Linux kernel.\n\n",
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+		if (commands[i].summary)
+			fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nStart with `paddock run -- bash`. `paddock COMMAND --help` lists the options.\n",
 	      out);
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "daemon/feeds.h"
+#include "sandbox/network_approvals.h"
 
 #define MAX_COMMAND_SIZE 1024
 #define MAX_NOTICES 32
@@ -26,6 +27,7 @@ static void session_free(struct client *client)
 	feed_free(session->feed);
 	if (session->update)
 		update_cancel(session->update);
+	approver_free(session->approver);
 	sandbox_release(session->sandbox);
 	free(session);
 }

@@ -15,6 +15,9 @@ struct session {
 	struct sandbox *sandbox; /* the one that this client started */
 	struct update *update;   /* the one that this client waits for */
 	struct feed *feed;
+
+	struct approver *approver;
+	bool awaits_question;
 };
 
 /* The client's session, which goes when the client does. */

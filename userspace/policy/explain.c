@@ -166,6 +166,20 @@ struct explanation explain_guard(enum reason reason)
 					  "copy it instead, as mv does by itself"},
 		[REASON_OUTSIDE] = {"processes outside the sandbox are out of reach", always},
 		[REASON_NEVER_INSIDE] = {"this operation could end the confinement", always},
+		[REASON_SOCKET_KIND] = {"only plain TCP and UDP may be used", always},
+		[REASON_FOREIGN_SOCKET] = {"the socket was made outside the sandbox",
+					   "pass the data through a pipe"},
+		[REASON_DATAGRAM] = {"UDP stays on loopback, except for DNS", always},
+		[REASON_LOCAL_ADDRESS] = {"a name does not open a local or link-local address",
+					  "list the address in sandbox.network.allowedDomains"},
+		[REASON_INBOUND] =
+			{"connections from outside the sandbox are closed",
+			 "sandbox.network.allowLocalBinding admits those from this host"},
+		[REASON_NO_HOST] = {"TLS and HTTP must name their host",
+				    "list the address in sandbox.network.allowedDomains"},
+		[REASON_UNREADABLE_HOST] = {"the host name is malformed or ambiguous", always},
+		[REASON_NO_TUNNEL] = {"a proxy may only be used through CONNECT", "use https://"},
+		[REASON_QUERY_RATE] = {"too many DNS queries in a short time", always},
 	};
 
 	if ((size_t)reason >= COUNT_OF(guards) || !guards[reason].text)

@@ -13,11 +13,12 @@ struct network;
 int network_start(sd_event *loop, struct enforcer *enforcer, struct network **out);
 /* Leaves whatever running sandboxes need in the kernel. */
 void network_free(struct network *network);
+DEFINE_AUTO(network)
 
 struct network_member;
 
 struct member_setup {
-	uint64_t id;
+	const char *id; /* outlives the member */
 	uid_t uid;
 	struct slot *slot; /* with `cgroup` and `flags` set; `netns` and the port are set here */
 	int netns_fd;      /* borrowed; -1 if an adopted sandbox's namespace cannot be found */

@@ -226,7 +226,7 @@ int sandbox_join_network(struct sandbox *sandbox, int proc_fd, bool adopted)
 	AUTO_CLOSE int netns_fd =
 		proc_fd < 0 ? -1 : openat(proc_fd, "ns/net", O_RDONLY | O_CLOEXEC);
 	const struct member_setup setup = {
-		.id = strtoull(sandbox->id, NULL, 16),
+		.id = sandbox->id,
 		.uid = sandbox->charter.identity.uid,
 		.slot = sandbox->slot,
 		.netns_fd = netns_fd,
