@@ -151,21 +151,9 @@ static int handle_give_way(void *context, struct client *client, const cJSON *re
 }
 
 const struct request_type request_types[] = {
-	{"hello", handle_hello},
-	{"start", handle_start},
-	{"flush", handle_flush},
-	{"reload", handle_reload},
-	{"status", handle_status},
-	{"events", handle_events},
-	{"give-way", handle_give_way},
-	{0},
-	{"hello", handle_hello},
-	{"start", handle_start},
-	{"flush", handle_flush},
-	{"reload", handle_reload},
-	{"status", handle_status},
-	{"question", handle_question},
-	{"answer", handle_answer},
-	{"give-way", handle_give_way},
-	{0},
+	{"hello", handle_hello},       {"start", handle_start},
+	{"flush", handle_flush},       {"reload", handle_reload},
+	{"status", handle_status},     {"events", handle_events},
+	{"question", handle_question}, {"answer", handle_answer},
+	{"give-way", handle_give_way}, {0},
 };
