@@ -46,6 +46,7 @@ int BPF_PROG(label_socket, struct socket *socket, int family, int type, int prot
 	struct sock *sk = socket->sk;
 	const struct slot *slot = family == AF_UNIX ? NULL : current_sandbox();
 
+	(void)protocol;
 	if (!slot || !sk)
 		return 0;
 

@@ -22,12 +22,12 @@ struct grant_key {
 #define GRANT_BITS_ONE_PORT (8 * (sizeof(struct grant_key) - sizeof(__u32)))
 #define GRANT_BITS_OTHER_PORTS (GRANT_BITS_ONE_PORT - 32)
 
-/* An entry with no flags is a refusal. */
 enum grant_flag {
 	GRANT_CONNECT = 1 << 0,
 	GRANT_NAMELESS = 1 << 1, /* TLS and HTTP need not carry a name */
 	GRANT_LOCAL = 1 << 2,    /* even if the address is this host's */
 	GRANT_PROXY = 1 << 3,    /* through CONNECT only */
+	GRANT_DENIED = 1 << 4,   /* by a rule, so the entry is needed to end open connections */
 };
 
 struct grant {

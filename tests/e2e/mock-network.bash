@@ -52,7 +52,7 @@ start_mock_dns() {
 }
 
 start_mock_web() {
-	local names=DNS:*.example.test,DNS:*.internal.test,DNS:a.b.internal.test
+	local names='DNS:*.example.test,DNS:*.internal.test,DNS:a.b.internal.test'
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=mock \
 		-addext "subjectAltName=$names,IP:$MOCK_UNLISTED_V4,IP:$MOCK_UNLISTED_V6" \
 		-keyout "$MOCK/web.key" -out "$MOCK_CA" 2>/dev/null

@@ -30,6 +30,7 @@ network_settings() {
 begin_network_test() {
 	begin_test
 	network_settings "$ALLOWED"
+	echo "nameserver $MOCK_DNS_V4" >"$MOCK/resolv.conf"
 	: >"$MOCK/web.log"
 	: >"$MOCK/dns.log"
 }

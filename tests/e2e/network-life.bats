@@ -4,7 +4,7 @@
 load network-helpers
 
 setup_file() {
-	set_network_scene --address=/many.internal.test/198.51.100.13
+	set_network_scene --address=/many.internal.test/198.51.100.13 --addn-hosts="$MOCK/moving"
 	in_mock_network echo-server "$MOCK/echo.pid" :: 7
 }
 
@@ -32,8 +32,9 @@ resolver_port() {
 start_approver() {
 	mkfifo -m 666 "$log.answers"
 	exec {answers}<>"$log.answers"
-	input=$log.answers log=$log.asked in_background alice paddock approve
-	wait_until grep -q Waiting "$log.asked"
+	local input=$log.answers log=$log.asked
+	in_background alice paddock approve
+	wait_until grep -q Waiting "$log"
 }
 
 # Usage: look_up_and_answer NAME ANSWER
@@ -75,6 +76,33 @@ look_up_and_answer() {
 	echoes 5
 	can_connect api.example.test
 	end_shell
+	all_is_cleaned_up
+}
+
+@test "a name that moves keeps its old address and connections, behind a local stub too" {
+	move_to() { echo "$1 moving.internal.test" >"$MOCK/moving" && kill -HUP "$(<"$MOCK/dns.pid")"; }
+	dnsmasq --conf-file=/dev/null --no-resolv --no-hosts --user=root --pid-file="$MOCK/stub.pid" \
+		--bind-interfaces --listen-address=127.0.0.53 --server="$MOCK_DNS_V4" 3>&-
+	echo "nameserver 127.0.0.53" >"$MOCK/resolv.conf"
+	move_to 198.51.100.12
+	start_shell
+	open_connection 5 moving.internal.test
+	cannot_connect 198.51.100.13
+	move_to 198.51.100.13
+	wait_until inside '[[ $(getent ahostsv4 moving.internal.test) == 198.51.100.13* ]]'
+	can_connect 198.51.100.13
+	can_connect 198.51.100.12
+	echoes 5
+	end_shell
+}
+
+@test "lists that would need too many grants are refused at the start" {
+	printf -v many '"api.example.test:%d",' {1..126}
+	network_settings "\"allowedDomains\": [${many%,}]"
+	confined -- bash -c ': </dev/tcp/api.example.test/7'
+	network_settings "\"allowedDomains\": [$many \"api.example.test:127\"]"
+	run -125 confined -- true
+	[[ $output == *"127 different ports"* ]]
 	all_is_cleaned_up
 }
 

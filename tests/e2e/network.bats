@@ -88,7 +88,6 @@ teardown() { end_network_test; }
 	grep -q "api.example.test from $MOCK_HOST_V6" "$MOCK/dns.log"
 	echo "options ndots:1" >>"$MOCK/resolv.conf"
 	inside '! getent ahosts unlisted.test'
-	echo "nameserver $MOCK_DNS_V4" >"$MOCK/resolv.conf"
 	end_shell
 	[[ $(jq -r 'select(.class_uid == 4003).unmapped.target' "$events" | tail -n 1) == unlisted.test ]]
 	never_logged dns corp.test

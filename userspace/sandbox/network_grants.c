@@ -85,7 +85,7 @@ static uint32_t address_flags(const struct network_member *member, const struct 
 	struct address_name host = address_name(address);
 
 	if (policy_host(policy, host.text, port) == HOST_DENIED)
-		return 0;
+		return GRANT_DENIED;
 
 	uint32_t flags = direct_flags(policy, host.text, port);
 	if (address_equals(address, &LOOPBACK_V4) || address_equals(address, &LOOPBACK_V6))
@@ -118,13 +118,12 @@ static int write_address(const struct network_member *member, const struct gener
 			grant_remove(maps, &key);
 	}
 
-	/* A denied address needs its empty entry, to end connections that have a name. */
 	struct grant_key key = grant_key(member->cgroup, generation->table, address, 0);
-	if (!err && (any || strings_contain(policy_addresses(policy), address_name(address).text)))
+	if (!err && any)
 		err = grant_write(maps, &key, (struct grant){others, generation->epoch});
 	else if (replaces)
 		grant_remove(maps, &key);
-	return err ? err : any != 0;
+	return err ? err : (any & GRANT_CONNECT) != 0;
 }
 
 static struct answer *find_answer(const struct network_member *member, const char *name,
@@ -288,13 +287,29 @@ int grants_follow_hosts_file(struct network_member *member)
 	return write_answers(member, &member->current, true);
 }
 
+/* Each address may need an entry for each port that a rule names. */
+static int check_size(const struct policy *policy)
+{
+	const uint16_t *ports;
+	size_t port_count = policy_ports(policy, &ports), count = policy_addresses(policy)->count;
+	size_t room = MAX_GRANTS / (count + MAX_ANSWERS);
+
+	if (port_count + 2 <= room)
+		return 0;
+	return fail(
+		-E2BIG,
+		"the domain lists name %zu different ports and %zu addresses, which is too many\n"
+		"Fix: leave the port out of some entries, or use names in place of addresses.",
+		port_count, count);
+}
+
 int grants_write_all(struct network_member *member, const struct generation *generation)
 {
 	const union address fixed[] = {LOOPBACK_V4, LOOPBACK_V6};
 	uint16_t port;
 	const char *proxy = policy_proxy(generation->policy, &port);
 	union address address;
-	int result = write_answers(member, generation, false);
+	int result = check_size(generation->policy) ?: write_answers(member, generation, false);
 
 	if (result >= 0 && proxy && address_parse(proxy, &address))
 		result = write_address(member, generation, &address, false);

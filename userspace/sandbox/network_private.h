@@ -10,6 +10,7 @@
 
 #define MAX_ANSWERS 1024 /* pairs of name and address that a sandbox keeps; the oldest goes */
 #define MAX_HOSTS_ANSWERS (MAX_ANSWERS / 2)
+#define MAX_GRANTS (128 * MAX_ANSWERS)
 #define MAX_USER_LOOKUPS 2048
 #define MAX_USER_STREAMS 128
 #define MAX_STREAMS 32 /* DNS connections over TCP, for each sandbox */

@@ -125,10 +125,14 @@ int udp_batch(const struct target *target)
 	union socket_address first = name_of("127.0.0.1", 5432);
 	union socket_address second = name_of(target->host, target->number);
 	struct iovec data = {PING, PING_SIZE};
-	struct mmsghdr batch[] = {{.msg_hdr = {&first, sizeof(first), &data, 1}},
-				  {.msg_hdr = {&second, sizeof(second), &data, 1}}};
+	struct msghdr message = {.msg_name = &first,
+				 .msg_namelen = sizeof(first),
+				 .msg_iov = &data,
+				 .msg_iovlen = 1};
+	struct mmsghdr batch[] = {{.msg_hdr = message}, {.msg_hdr = message}};
 	AUTO_CLOSE int fd = patient_socket(AF_INET, SOCK_DGRAM);
 
+	batch[1].msg_hdr.msg_name = &second;
 	if (sendmmsg(fd, batch, 2, 0) == 2)
 		return 0;
 	return sendmmsg(fd, batch + 1, 1, 0) < 0 ? errno : EBADMSG;
@@ -186,8 +190,9 @@ static int with_option(const struct target *target, int level, int option, const
 	AUTO_CLOSE int fd = connected(target->host, target->number, SOCK_STREAM);
 	const struct timeval brief = {.tv_usec = 300000};
 
-	if (exchange(fd, PING, PING_SIZE) || setsockopt(fd, level, option, value, size))
+	if (exchange(fd, PING, PING_SIZE))
 		return EBADMSG;
+	CHECK(setsockopt(fd, level, option, value, size));
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &brief, sizeof(brief));
 	return exchange(fd, PING, PING_SIZE);
 }
