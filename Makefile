@@ -15,7 +15,7 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -Wno-unused-para
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 # Everything but a program's main.c goes into one archive, from which each takes what it needs.
-SOURCES := $(filter-out %/main.c,$(wildcard loader/*.c userspace/*/*.c))
+SOURCES := $(filter-out %/main.c userspace/hub/%,$(wildcard loader/*.c userspace/*/*.c))
 ARCHIVE := $(BUILD)/libpaddock.a
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 
@@ -54,7 +54,7 @@ define prepare
 +@$(MAKE) --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync $(2)
 endef
 
-include make/export.mk make/tests.mk make/lint.mk
+include make/export.mk make/tests.mk make/lint.mk make/hub.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -2,13 +2,14 @@
 
 LINTED := $(BUILD)/lint
 CODE_FOLDERS := $(wildcard .ci bpf loader make packaging tests userspace vmlinux)
-C_FILES := $(shell find $(CODE_FOLDERS) -name '*.[ch]')
-SCRIPTS := $(sort $(shell find $(CODE_FOLDERS) -name '*.bash' -o -name '*.bats'; \
-	grep -rlIE '^.!/.*\b(ba)?sh$$' $(CODE_FOLDERS) --exclude='*.*'))
+FIND_CODE := find $(CODE_FOLDERS) ! -path '*/node_modules/*'
+C_FILES := $(shell $(FIND_CODE) -name '*.[ch]')
+SCRIPTS := $(sort $(shell $(FIND_CODE) \( -name '*.bash' -o -name '*.bats' \); \
+	grep -rlIE '^.!/.*\b(ba)?sh$$' $(CODE_FOLDERS) --exclude='*.*' --exclude-dir=node_modules))
 TIDY_FLAGS = $(BASE_CFLAGS) -Itests
 
 lint:
-	$(call prepare,lint,--keep-going lint-checks)
+	$(call prepare,hub lint,--keep-going lint-checks)
 
 lint-checks: $(C_FILES:%=$(LINTED)/%.format) $(SCRIPTS:%=$(LINTED)/%.shellcheck) \
 	$(patsubst %,$(LINTED)/%.tidy,$(filter %.c,$(C_FILES)))

@@ -59,11 +59,11 @@ native-programs: all $(TOOLS) $(UNIT_TESTS) $(FUZZERS)
 guest-programs: all $(UNCACHED_PADDOCK) $(TOOLS) $(KERNEL_TESTS) $(KERNEL_SUITES)
 
 test:
-	$(call prepare,guest workload test,native-programs guest-programs)
+	$(call prepare,hub guest workload test,native-programs guest-programs)
 	@$(RUN_TESTS) native guest
 
 test-native:
-	$(call prepare,workload test,native-programs)
+	$(call prepare,hub workload test,native-programs)
 	@$(RUN_TESTS) native
 
 test-guest:

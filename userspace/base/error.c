@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static char *message;
+static _Thread_local char *message;
 
 void set_error(const char *format, ...)
 {

@@ -1,0 +1,45 @@
+/* The hub's limits. docs/hub.md lists those that a user can meet. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define MIB (1024 * 1024)
+
+#define SECOND INT64_C(1000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+#define MAX_BODY_BYTES (4 * MIB)
+#define MAX_INFLATED_BYTES (16 * MIB)
+#define MAX_LOGIN_BYTES 1024
+#define MAX_JSON_DEPTH 64
+#define MAX_JSON_VALUES 500000
+#define MAX_BATCH_RECORDS 10000
+/* Bodies and parsed batches that are not stored yet. Beyond it, hosts are told to come back. */
+#define MAX_PENDING_BYTES (256 * MIB)
+#define MAX_CONNECTIONS 16000
+#define IDLE_CONNECTION_SECONDS 90
+
+/* PostgreSQL refuses an index entry of more than 2,704 bytes. */
+#define MAX_KEY_BYTES 512
+#define MAX_NAME_BYTES 253
+#define MAX_TEXT_BYTES 4096
+
+#define LOGINS_PER_MINUTE 10
+#define SESSION_LIFE (12 * HOUR)
+#define SILENT_AFTER (3 * MINUTE)
+
+#define PAGE_ROWS 100
+/* How many events one request may read through for a filter that no index serves. */
+#define SEARCH_ROWS 25000
+
+/* Every time in the hub is in milliseconds since 1970. */
+static inline int64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	return time.tv_sec * SECOND + time.tv_nsec / 1000000;
+}

@@ -1,0 +1,274 @@
+#include "hub/ingest.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "hub/bounds.h"
+#include "hub/runs.h"
+#include "hub/schema.h"
+#include "hub/tallies.h"
+
+#define EVENT_COLUMNS 15
+
+/* Rows wait here, since many in one statement cost far less. */
+struct commit {
+	struct db *db;
+	int64_t last_event, pruned;
+	struct values events, receipts;
+	struct tallies tallies;
+	struct runs runs;
+};
+
+struct host {
+	const char *name;
+	struct batch *batch;
+	struct link head;
+	uint64_t highest;
+	int64_t lost;
+	const char *fault;           /* the first in this batch */
+	const struct record *status; /* the last that describes the host */
+};
+
+static int flush(struct commit *commit)
+{
+	int err = db_insert(commit->db,
+			    "INSERT INTO events (id, time, host, sandbox, username, kind, credential,"
+			    " count, operation, program, rule, target, policy, hash, line)",
+			    EVENT_COLUMNS, &commit->events, "")
+			  ?: db_insert(commit->db, "INSERT INTO receipts (time, host, hash)", 3,
+				       &commit->receipts, "ON CONFLICT DO NOTHING");
+
+	commit->events.count = commit->receipts.count = 0;
+	return err;
+}
+
+static void add_event(struct commit *commit, const char *host, const struct record *record,
+		      const char *identity)
+{
+	commit->last_event++;
+	values_add(&commit->events,
+		   VALUES(NUMBER(commit->last_event), NUMBER(record->time), TEXT(host),
+			  TEXT(record->sandbox), TEXT(record->user), TEXT(record->kind),
+			  NUMBER(record->credential), NUMBER(record->count), TEXT(record->operation),
+			  TEXT(record->program), TEXT(record->rule), TEXT(record->target),
+			  TEXT(record->policy), TEXT(identity), TEXT(record->line)));
+}
+
+static void count_violation(struct tallies *tallies, const char *host, const struct record *record)
+{
+	const char *values[DIMENSIONS] = {
+		[BY_KIND] = record->kind, [BY_CREDENTIAL] = record->credential ? record->target : NULL,
+		[BY_RULE] = record->rule, [BY_TARGET] = record->target,
+		[BY_USER] = record->user, [BY_HOST] = host};
+
+	for (int dimension = 0; dimension < DIMENSIONS; dimension++)
+		if (values[dimension])
+			tallies_add(tallies, dimension, record->time, values[dimension],
+				    record->count);
+	if (record->credential)
+		tallies_add(tallies, BY_KIND, record->time, "credential", record->count);
+}
+
+static bool is_routine(const struct record *record)
+{
+	return record->notice &&
+	       (equals(record->operation, "heartbeat") || equals(record->operation, "policy") || equals(record->operation, "log-trimmed"));
+}
+
+static int add_record(struct commit *commit, struct host *host, const struct record *record)
+{
+	if (is_routine(record))
+		values_add(&commit->receipts,
+			   VALUES(NUMBER(record->time), TEXT(host->name), TEXT(record->identity)));
+	else
+		add_event(commit, host->name, record, record->identity);
+
+	if (!record->notice) {
+		count_violation(&commit->tallies, host->name, record);
+	} else if (equals(record->operation, "events-lost")) {
+		host->lost += record->count;
+		tallies_add(&commit->tallies, BY_KIND, record->time, "lost", record->count);
+	} else if (member(member(record->notice, "unmapped"), "host")) {
+		host->status = record;
+	}
+	return runs_note(commit->db, &commit->runs, host->name, host->batch, record);
+}
+
+/* What is wrong with a record that the hub has not seen before, or NULL. */
+static char *find_fault(const struct link *head, const struct record *record)
+{
+	const struct link *link = &record->link;
+
+	if (record->edited)
+		return xformat("record %" PRIu64 " was edited", link->sequence);
+	if (!head->sequence || chain_follows(head, link))
+		return NULL;
+	if (!equals(head->log, link->log))
+		return xformat("the log was replaced after record %" PRIu64, head->sequence);
+	if (link->sequence > head->sequence + 1)
+		return xformat("records %" PRIu64 " to %" PRIu64 " are missing", head->sequence + 1,
+			       link->sequence - 1);
+	return xformat("the log was rewritten or shortened: record %" PRIu64
+		       " does not continue what the hub has up to record %" PRIu64,
+		       link->sequence, head->sequence);
+}
+
+/* The event keeps the old head, which `paddock verify --head` can check a log against. */
+static void add_fault(struct commit *commit, struct host *host, char *fault)
+{
+	struct record alert = {.time = now(), .count = 1, .kind = "alert", .target = fault};
+
+	*PUSH(&host->batch->text) = fault;
+	alert.operation = "chain-broken";
+	alert.program = alert.rule = alert.sandbox = alert.user = alert.policy = "";
+	alert.line = *PUSH(&host->batch->text) = xformat(
+		"{\"time\":%" PRId64 ",\"category_uid\":0,\"class_uid\":0,\"activity_id\":99,"
+		"\"activity_name\":\"chain-broken\",\"type_uid\":99,\"severity_id\":4,"
+		"\"message\":\"%s\",\"metadata\":{\"product\":{\"name\":\"paddock-hub\","
+		"\"vendor_name\":\"paddock\"},\"version\":\"1.3.0\"},\"unmapped\":{"
+		"\"operation\":\"chain-broken\",\"log_id\":\"%s\",\"head\":\"%" PRIu64 ":%s\"}}",
+		alert.time, fault, host->head.log, host->head.sequence, host->head.hash);
+	add_event(commit, host->name, &alert, "");
+	host->fault = host->fault ?: fault;
+}
+
+/* A resent record has the same time, so it needs no index of its own. */
+static int is_known(struct commit *commit, const struct host *host, const struct record *record,
+		    bool *known)
+{
+	bool same_log = equals(host->head.log, record->link.log);
+	bool passed = same_log && record->link.sequence <= host->highest;
+	AUTO_JSON *row = NULL;
+
+	*known = passed && record->time < commit->pruned;
+	if (*known || !host->head.sequence || (same_log && !passed))
+		return 0;
+	int err = flush(commit)
+			  ?: db_row(commit->db, &row,
+				    is_routine(record) ? "SELECT time FROM receipts"
+							 " WHERE host = ? AND time = ? AND hash = ?"
+						       : "SELECT time FROM events"
+							 " WHERE host = ? AND time = ? AND hash = ?",
+				    VALUES(TEXT(host->name), NUMBER(record->time),
+					   TEXT(record->identity)));
+	*known = row;
+	return err;
+}
+
+static void move_head(struct host *host, const struct link *link)
+{
+	if (!equals(host->head.log, link->log) || link->sequence > host->highest)
+		host->highest = link->sequence;
+	host->head = *link;
+}
+
+static int take_record(struct commit *commit, struct host *host, const struct record *record)
+{
+	bool known;
+	int err = is_known(commit, host, record, &known);
+
+	if (err || known) {
+		if (known && chain_follows(&host->head, &record->link))
+			move_head(host, &record->link);
+		return err;
+	}
+	char *fault = find_fault(&host->head, record);
+	if (fault)
+		add_fault(commit, host, fault);
+	/* Following the new branch reports a break once, not with each record after it. */
+	move_head(host, &record->link);
+	return add_record(commit, host, record);
+}
+
+int ingest_head(struct db *db, const char *host, struct link *head, uint64_t *highest)
+{
+	AUTO_JSON *row = NULL;
+	int err = db_row(db, &row, "SELECT log, sequence, hash, highest FROM hosts WHERE name = ?",
+			 VALUES(TEXT(host)));
+
+	if (err || !row)
+		return err ?: fail(-EINVAL, "there is no host named \"%s\"", host);
+	snprintf(head->log, sizeof(head->log), "%s", json_text(row, "log"));
+	snprintf(head->hash, sizeof(head->hash), "%s", json_text(row, "hash"));
+	head->sequence = json_number(row, "sequence");
+	*highest = json_number(row, "highest");
+	return 0;
+}
+
+static int store_status(struct db *db, const struct host *host)
+{
+	const cJSON *event = host->status->notice;
+	const cJSON *status = member(member(event, "unmapped"), "host");
+	const char *version = batch_text(host->batch, member(member(event, "metadata"), "product"),
+					 "version", MAX_NAME_BYTES);
+	const char *managed = batch_text(host->batch, status, "managed_hash", MAX_NAME_BYTES);
+	const char *error = batch_text(host->batch, status, "settings_error", MAX_KEY_BYTES);
+
+	return db_run(db,
+		      "UPDATE hosts SET version = ?, managed = ?, settings_error = ?, sandboxes = ?,"
+		      " auditing = ?, stopped = ? WHERE name = ?",
+		      VALUES(TEXT(version), TEXT(managed), TEXT(error),
+			     NUMBER(bounded_number(status, "sandboxes")),
+			     NUMBER(bounded_number(status, "auditing")),
+			     NUMBER(equals(host->status->operation, "daemon-stop")),
+			     TEXT(host->name)));
+}
+
+static int store_host(struct db *db, const struct host *host)
+{
+	int err = db_run(db,
+			 "UPDATE hosts SET seen = ?, log = ?, sequence = ?, hash = ?, highest = ?,"
+			 " lost = lost + ?, fault = coalesce(nullif(fault, ''), ?) WHERE name = ?",
+			 VALUES(NUMBER(now()), TEXT(host->head.log), NUMBER(host->head.sequence),
+				TEXT(host->head.hash), NUMBER(host->highest), NUMBER(host->lost),
+				TEXT(host->fault ?: ""), TEXT(host->name)));
+
+	return err || !host->status ? err : store_status(db, host);
+}
+
+static int take_delivery(struct commit *commit, const struct delivery *delivery)
+{
+	struct host host = {.name = delivery->host, .batch = delivery->batch};
+
+	if (!host.batch->records.count)
+		return 0;
+	int err = ingest_head(commit->db, host.name, &host.head, &host.highest);
+	FOR_EACH(record, &host.batch->records)
+		err = err ?: take_record(commit, &host, record);
+	return err ?: store_host(commit->db, &host);
+}
+
+/* A newer hub may have migrated the database since this one started. */
+static int load_progress(struct commit *commit)
+{
+	AUTO_JSON *row = NULL;
+	int err = db_row(commit->db, &row,
+			 "SELECT last_event, pruned,"
+			 " (SELECT max(version) FROM migrations) AS version FROM progress",
+			 NO_VALUES);
+
+	commit->last_event = (int64_t)json_number(row, "last_event");
+	commit->pruned = (int64_t)json_number(row, "pruned");
+	return err ?: schema_check(json_number(row, "version"), schema_version);
+}
+
+int ingest(struct db *db, const struct delivery *deliveries, size_t count)
+{
+	struct commit commit = {.db = db};
+	int err = db_begin(db) ?: load_progress(&commit);
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = take_delivery(&commit, &deliveries[i]);
+	err = err ?: flush(&commit);
+	err = err ?: runs_store(db, &commit.runs);
+	err = err ?: tallies_store(db, &commit.tallies);
+	err = err ?: db_run(db, "UPDATE progress SET last_event = ?",
+			    VALUES(NUMBER(commit.last_event)));
+
+	values_clear(&commit.events);
+	values_clear(&commit.receipts);
+	free(commit.tallies.items);
+	runs_clear(&commit.runs);
+	return db_end(db, err);
+}
