@@ -68,10 +68,10 @@ static void fill(struct db *db, const struct plan *plan, struct sender *senders)
 
 	for (unsigned round = 0; round < plan->batches; round++, time += step) {
 		for (unsigned i = 0; i < plan->hosts; i++)
-			group[i] = (struct delivery){
-				senders[i].host.name,
-				simulated_batch(&senders[i].host, time + step * i / plan->hosts,
-						BATCH_RECORDS)};
+			group[i] = (struct delivery){senders[i].host.name,
+						     simulated_batch(&senders[i].host,
+								     time + step * i / plan->hosts,
+								     BATCH_RECORDS)};
 		check(ingest(db, group, plan->hosts));
 		for (unsigned i = 0; i < plan->hosts; i++)
 			batch_free(group[i].batch);
@@ -105,7 +105,8 @@ static void *send_all(void *context)
 	struct plan *plan = sender->plan;
 	AUTO_FREE char *bearer = xformat("Authorization: Bearer %s", sender->host.token);
 	struct curl_slist type = {"Content-Type: application/json", NULL};
-	struct curl_slist encoding = {"Content-Encoding: gzip", &type}, headers = {bearer, &encoding};
+	struct curl_slist encoding = {"Content-Encoding: gzip", &type},
+			  headers = {bearer, &encoding};
 	CURL *curl = curl_easy_init();
 	unsigned turn = sender->number;
 
@@ -120,7 +121,8 @@ static void *send_all(void *context)
 		int64_t early = due - now();
 
 		usleep(early > 0 ? (useconds_t)early * 1000 : 0);
-		for (; !post(curl, plan->urls[turn % plan->url_count], &sender->requests[i]); turn++) {
+		for (; !post(curl, plan->urls[turn % plan->url_count], &sender->requests[i]);
+		     turn++) {
 			check(now() < due + GIVE_UP_AFTER ? 0 : fail(-ETIMEDOUT, "no hub answers"));
 			plan->retries++;
 			usleep(250000);
@@ -146,9 +148,9 @@ static void send_fleet(struct plan *plan, struct sender *senders)
 	int64_t time = now();
 
 	for (size_t i = 0; i < total; i++) {
-		AUTO(batch) *batch =
-			simulated_batch(&senders[i / plan->batches].host,
-					time + (int64_t)(i % plan->batches) * plan->period, BATCH_RECORDS);
+		AUTO(batch) *batch = simulated_batch(
+			&senders[i / plan->batches].host,
+			time + (int64_t)(i % plan->batches) * plan->period, BATCH_RECORDS);
 
 		simulated_request(batch, &requests[i]);
 	}

@@ -2,7 +2,7 @@
 
 HUB_TESTS=$(realpath "${BASH_SOURCE[0]%/*}")
 export HUB_TESTS BUILD=${BUILD:-$HUB_TESTS/../../build}
-export PATH=$BUILD:$BUILD/tests/hub:$PATH no_proxy='*'
+export PATH=$BUILD:$BUILD/tests/hub:$BUILD/tests/tools:$PATH no_proxy='*'
 
 eventually() { # COMMAND...
 	local deadline=$((SECONDS + 60))
@@ -144,4 +144,12 @@ holds_exactly() { # EVENTS
 		(SELECT count(*) FROM sandboxes) FROM events")
 	echo "events|distinct|by chain heads|by sandboxes|by tallies: $found"
 	[[ $found == "$1|$1|$1|$1|$1" ]]
+}
+
+# Ships a host's log to $URL with the real exporter.
+export_log() { # LOG_FOLDER TOKEN STATE_FOLDER
+	(umask 077 && echo "$2" >"$WORK/token")
+	jq -n --arg url "$URL" --arg file "$WORK/token" '{otlpEndpoint: $url, otlpTokenFile: $file}' \
+		>"$WORK/paddock.json"
+	timeout 60 paddock-export otlp --config "$WORK/paddock.json" --log "$1" --state "$3" --once
 }

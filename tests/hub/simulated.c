@@ -16,7 +16,8 @@ static const struct attempt {
 	bool credential;
 } attempts[] = {
 	{"write", "node", "/var/cache/build/", "writes are closed unless granted", false},
-	{"connect", "curl", "telemetry.example.test:443", "domains are closed unless listed", false},
+	{"connect", "curl", "telemetry.example.test:443", "domains are closed unless listed",
+	 false},
 	{"read", "rg", "/srv/app/.env", "Read(.env)", false},
 	{"write", "git", "/srv/app/.git/hooks/pre-commit", ".git/hooks", false},
 	{"resolve", "npm", "mirror.example.test", "domains are closed unless listed", false},

@@ -151,13 +151,14 @@ static int count_attempt(struct db *db, const char *address)
 {
 	AUTO_JSON *row = NULL;
 	int64_t cutoff = now() - MINUTE;
-	int err = db_row(db, &row,
-			 "INSERT INTO logins (address, since, attempts) VALUES (?, ?, 1)"
-			 " ON CONFLICT (address) DO UPDATE SET"
-			 " attempts = CASE WHEN logins.since > ? THEN logins.attempts + 1 ELSE 1 END,"
-			 " since = CASE WHEN logins.since > ? THEN logins.since ELSE excluded.since END"
-			 " RETURNING attempts",
-			 VALUES(TEXT(address), NUMBER(now()), NUMBER(cutoff), NUMBER(cutoff)));
+	int err = db_row(
+		db, &row,
+		"INSERT INTO logins (address, since, attempts) VALUES (?, ?, 1)"
+		" ON CONFLICT (address) DO UPDATE SET"
+		" attempts = CASE WHEN logins.since > ? THEN logins.attempts + 1 ELSE 1 END,"
+		" since = CASE WHEN logins.since > ? THEN logins.since ELSE excluded.since END"
+		" RETURNING attempts",
+		VALUES(TEXT(address), NUMBER(now()), NUMBER(cutoff), NUMBER(cutoff)));
 
 	return err ?: json_number(row, "attempts") > LOGINS_PER_MINUTE ? -EUSERS : 0;
 }

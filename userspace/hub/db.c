@@ -123,7 +123,8 @@ int db_rows(struct db *db, cJSON *rows, const char *sql, const struct value *val
 			return err;
 		disconnect(db);
 	}
-	return db->driver->connect(db->location, &db->link) ?: execute(db, rows, sql, values, count);
+	return db->driver->connect(db->location, &db->link)
+		       ?: execute(db, rows, sql, values, count);
 }
 
 int db_run(struct db *db, const char *sql, const struct value *values, size_t count)
@@ -182,7 +183,10 @@ int db_end(struct db *db, int err)
 	if (!EXCHANGE(db->in_transaction, false))
 		return err;
 	err = err ?: db->driver->script(db->link, "COMMIT");
-	if (err) /* This rolls back, whatever state the connection is in. */
+	if (!err)
+		return 0;
+	AUTO_FREE char *cause = xstrdup(last_error());
+	if (db->driver->script(db->link, "ROLLBACK"))
 		disconnect(db);
-	return err;
+	return fail(err, "%s", cause);
 }

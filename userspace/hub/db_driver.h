@@ -4,7 +4,7 @@
 #include "hub/db.h"
 
 struct db_driver {
-	const char *id;	       /* {id}: a whole-number primary key */
+	const char *id;        /* {id}: a whole-number primary key */
 	const char *text;      /* {text}: a column that compares byte by byte */
 	const char *like;      /* {like}: LIKE that ignores ASCII case */
 	const char *updatable; /* {updatable}: options for a table that changes in place */

@@ -80,8 +80,13 @@ static void disconnect(void *link)
 static int connect_to(const char *uri, void **out)
 {
 	/* The URI overrides what comes before it. */
-	const char *keys[] = {"connect_timeout", "tcp_user_timeout", "keepalives_idle",
-			      "application_name", "dbname", "client_encoding", NULL};
+	const char *keys[] = {"connect_timeout",
+			      "tcp_user_timeout",
+			      "keepalives_idle",
+			      "application_name",
+			      "dbname",
+			      "client_encoding",
+			      NULL};
 	const char *values[] = {"5", "30000", "10", "paddock-hub", uri, "UTF8", NULL};
 	PGconn *link = PQconnectdbParams(keys, values, true);
 	int err = PQstatus(link) == CONNECTION_OK ? script(link, settings)

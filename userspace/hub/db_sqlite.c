@@ -45,8 +45,9 @@ __attribute__((constructor)) static void configure(void)
 static int open_file(const char *path, void **out)
 {
 	sqlite3 *link = NULL;
-	int code = sqlite3_open_v2(
-		path, &link, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+	int code = sqlite3_open_v2(path, &link,
+				   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+				   NULL);
 	int err = outcome(link, code ?: sqlite3_busy_handler(link, wait_for_turn, NULL))
 			  ?: script(link, settings);
 

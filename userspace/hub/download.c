@@ -39,7 +39,8 @@ static void add_csv_row(struct buffer *out, const cJSON *row)
 		if (json_text(row, columns[i]))
 			add_cell(out, json_text(row, columns[i]));
 		else
-			buffer_format(out, ",%llu", (unsigned long long)json_number(row, columns[i]));
+			buffer_format(out, ",%llu",
+				      (unsigned long long)json_number(row, columns[i]));
 	buffer_append(out, "\r\n", 2);
 }
 
@@ -108,6 +109,7 @@ int serve_export(struct request *request)
 	reply(request, MHD_HTTP_OK, json ? "application/jsonl" : "text/csv; charset=utf-8",
 	      MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 65536, read_download, download,
 						download_free));
-	MHD_add_response_header(request->response, MHD_HTTP_HEADER_CONTENT_DISPOSITION, "attachment");
+	MHD_add_response_header(request->response, MHD_HTTP_HEADER_CONTENT_DISPOSITION,
+				"attachment");
 	return 0;
 }

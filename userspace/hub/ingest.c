@@ -32,12 +32,13 @@ struct host {
 
 static int flush(struct commit *commit)
 {
-	int err = db_insert(commit->db,
-			    "INSERT INTO events (id, time, host, sandbox, username, kind, credential,"
-			    " count, operation, program, rule, target, policy, hash, line)",
-			    EVENT_COLUMNS, &commit->events, "")
-			  ?: db_insert(commit->db, "INSERT INTO receipts (time, host, hash)", 3,
-				       &commit->receipts, "ON CONFLICT DO NOTHING");
+	int err =
+		db_insert(commit->db,
+			  "INSERT INTO events (id, time, host, sandbox, username, kind, credential,"
+			  " count, operation, program, rule, target, policy, hash, line)",
+			  EVENT_COLUMNS, &commit->events, "")
+			?: db_insert(commit->db, "INSERT INTO receipts (time, host, hash)", 3,
+				     &commit->receipts, "ON CONFLICT DO NOTHING");
 
 	commit->events.count = commit->receipts.count = 0;
 	return err;
@@ -50,17 +51,21 @@ static void add_event(struct commit *commit, const char *host, const struct reco
 	values_add(&commit->events,
 		   VALUES(NUMBER(commit->last_event), NUMBER(record->time), TEXT(host),
 			  TEXT(record->sandbox), TEXT(record->user), TEXT(record->kind),
-			  NUMBER(record->credential), NUMBER(record->count), TEXT(record->operation),
-			  TEXT(record->program), TEXT(record->rule), TEXT(record->target),
-			  TEXT(record->policy), TEXT(identity), TEXT(record->line)));
+			  NUMBER(record->credential), NUMBER(record->count),
+			  TEXT(record->operation), TEXT(record->program), TEXT(record->rule),
+			  TEXT(record->target), TEXT(record->policy), TEXT(identity),
+			  TEXT(record->line)));
 }
 
 static void count_violation(struct tallies *tallies, const char *host, const struct record *record)
 {
 	const char *values[DIMENSIONS] = {
-		[BY_KIND] = record->kind, [BY_CREDENTIAL] = record->credential ? record->target : NULL,
-		[BY_RULE] = record->rule, [BY_TARGET] = record->target,
-		[BY_USER] = record->user, [BY_HOST] = host};
+		[BY_KIND] = record->kind,
+		[BY_CREDENTIAL] = record->credential ? record->target : NULL,
+		[BY_RULE] = record->rule,
+		[BY_TARGET] = record->target,
+		[BY_USER] = record->user,
+		[BY_HOST] = host};
 
 	for (int dimension = 0; dimension < DIMENSIONS; dimension++)
 		if (values[dimension])
@@ -73,7 +78,8 @@ static void count_violation(struct tallies *tallies, const char *host, const str
 static bool is_routine(const struct record *record)
 {
 	return record->notice &&
-	       (equals(record->operation, "heartbeat") || equals(record->operation, "policy") || equals(record->operation, "log-trimmed"));
+	       (equals(record->operation, "heartbeat") || equals(record->operation, "policy") ||
+		equals(record->operation, "log-trimmed"));
 }
 
 static int add_record(struct commit *commit, struct host *host, const struct record *record)
@@ -144,14 +150,15 @@ static int is_known(struct commit *commit, const struct host *host, const struct
 	*known = passed && record->time < commit->pruned;
 	if (*known || !host->head.sequence || (same_log && !passed))
 		return 0;
-	int err = flush(commit)
-			  ?: db_row(commit->db, &row,
-				    is_routine(record) ? "SELECT time FROM receipts"
-							 " WHERE host = ? AND time = ? AND hash = ?"
-						       : "SELECT time FROM events"
-							 " WHERE host = ? AND time = ? AND hash = ?",
-				    VALUES(TEXT(host->name), NUMBER(record->time),
-					   TEXT(record->identity)));
+	int err =
+		flush(commit)
+			?: db_row(commit->db, &row,
+				  is_routine(record) ? "SELECT time FROM receipts"
+						       " WHERE host = ? AND time = ? AND hash = ?"
+						     : "SELECT time FROM events"
+						       " WHERE host = ? AND time = ? AND hash = ?",
+				  VALUES(TEXT(host->name), NUMBER(record->time),
+					 TEXT(record->identity)));
 	*known = row;
 	return err;
 }
@@ -205,14 +212,14 @@ static int store_status(struct db *db, const struct host *host)
 	const char *managed = batch_text(host->batch, status, "managed_hash", MAX_NAME_BYTES);
 	const char *error = batch_text(host->batch, status, "settings_error", MAX_KEY_BYTES);
 
-	return db_run(db,
-		      "UPDATE hosts SET version = ?, managed = ?, settings_error = ?, sandboxes = ?,"
-		      " auditing = ?, stopped = ? WHERE name = ?",
-		      VALUES(TEXT(version), TEXT(managed), TEXT(error),
-			     NUMBER(bounded_number(status, "sandboxes")),
-			     NUMBER(bounded_number(status, "auditing")),
-			     NUMBER(equals(host->status->operation, "daemon-stop")),
-			     TEXT(host->name)));
+	return db_run(
+		db,
+		"UPDATE hosts SET version = ?, managed = ?, settings_error = ?, sandboxes = ?,"
+		" auditing = ?, stopped = ? WHERE name = ?",
+		VALUES(TEXT(version), TEXT(managed), TEXT(error),
+		       NUMBER(bounded_number(status, "sandboxes")),
+		       NUMBER(bounded_number(status, "auditing")),
+		       NUMBER(equals(host->status->operation, "daemon-stop")), TEXT(host->name)));
 }
 
 static int store_host(struct db *db, const struct host *host)
@@ -263,8 +270,9 @@ int ingest(struct db *db, const struct delivery *deliveries, size_t count)
 	err = err ?: flush(&commit);
 	err = err ?: runs_store(db, &commit.runs);
 	err = err ?: tallies_store(db, &commit.tallies);
-	err = err ?: db_run(db, "UPDATE progress SET last_event = ?",
-			    VALUES(NUMBER(commit.last_event)));
+	err = err
+		      ?: db_run(db, "UPDATE progress SET last_event = ?",
+				VALUES(NUMBER(commit.last_event)));
 
 	values_clear(&commit.events);
 	values_clear(&commit.receipts);

@@ -21,9 +21,9 @@ static const char *cookie_of(const struct request *request)
 
 static void set_cookie(struct request *request, const char *value, int64_t life)
 {
-	AUTO_FREE char *cookie =
-		xformat("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Strict%s", cookie_name(request),
-			value, (int)(life / SECOND), request->hub->tls ? "; Secure" : "");
+	AUTO_FREE char *cookie = xformat("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Strict%s",
+					 cookie_name(request), value, (int)(life / SECOND),
+					 request->hub->tls ? "; Secure" : "");
 
 	MHD_add_response_header(request->response, MHD_HTTP_HEADER_SET_COOKIE, cookie);
 }

@@ -78,10 +78,14 @@ static int read_command(char **words, int count, struct invocation *out)
 static int read_arguments(int argc, char **argv, struct invocation *out)
 {
 	static const struct option options[] = {
-		{"database", required_argument, NULL, 'd'},  {"listen", required_argument, NULL, 'l'},
-		{"tls-cert", required_argument, NULL, 'c'},  {"tls-key", required_argument, NULL, 'k'},
-		{"retention", required_argument, NULL, 'r'}, {"help", no_argument, NULL, 'h'},
-		{"version", no_argument, NULL, 'v'},         {0},
+		{"database", required_argument, NULL, 'd'},
+		{"listen", required_argument, NULL, 'l'},
+		{"tls-cert", required_argument, NULL, 'c'},
+		{"tls-key", required_argument, NULL, 'k'},
+		{"retention", required_argument, NULL, 'r'},
+		{"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'v'},
+		{0},
 	};
 
 	for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
@@ -145,7 +149,8 @@ static void sweep_until_stopped(struct db *db, int64_t retention, const sigset_t
 
 		if (more < 0)
 			say("cannot delete expired events: %s", last_error());
-		pause = more > 0 ? (struct timespec){0, 20000000} : (struct timespec){SWEEP_SECONDS, 0};
+		pause = more > 0 ? (struct timespec){0, 20000000}
+				 : (struct timespec){SWEEP_SECONDS, 0};
 	} while (sigtimedwait(stop, NULL, &pause) < 0);
 }
 

@@ -224,8 +224,9 @@ int otlp_parse(const char *body, size_t size, bool gzip, struct batch **out)
 	size_t outer = 0, inner = 0;
 	int err = gzip ? gunzip(body, size, &inflated) : 0;
 
-	err = err ?: parse_bounded(gzip ? inflated.data : body, gzip ? inflated.size : size, &outer,
-				   &request);
+	err = err
+		      ?: parse_bounded(gzip ? inflated.data : body, gzip ? inflated.size : size,
+				       &outer, &request);
 	cJSON_ArrayForEach(resource, member(request, "resourceLogs"))
 		cJSON_ArrayForEach(scope, member(resource, "scopeLogs"))
 			err = err ?: add_scope(batch, scope, &inner);

@@ -88,23 +88,26 @@ int page_sandboxes(struct request *request, cJSON *page)
 	int64_t from_time = END_OF_TIME;
 	int err = request_number(request, "from_time", &from_time);
 	/* Where a host is given, its key is the way in: no index serves the order. */
-	AUTO_FREE char *sql =
-		xformat("SELECT * FROM sandboxes WHERE (started%s, id) < (?, ?) AND %s = ? AND %s = ?"
-			" ORDER BY started%s DESC, id DESC LIMIT ?",
-			*host ? " + 0" : "", *host ? "host" : "''", *user ? "username" : "''",
-			*host ? " + 0" : "");
+	AUTO_FREE char *sql = xformat(
+		"SELECT * FROM sandboxes WHERE (started%s, id) < (?, ?) AND %s = ? AND %s = ?"
+		" ORDER BY started%s DESC, id DESC LIMIT ?",
+		*host ? " + 0" : "", *host ? "host" : "''", *user ? "username" : "''",
+		*host ? " + 0" : "");
 
 	cJSON_AddNumberToObject(page, "page_rows", PAGE_ROWS);
-	return err ?: db_rows(hub_db(request->hub), cJSON_AddArrayToObject(page, "sandboxes"), sql,
-			      VALUES(NUMBER(from_time), TEXT(from_id), TEXT(host), TEXT(user),
-				     NUMBER(PAGE_ROWS)));
+	return err
+		       ?: db_rows(hub_db(request->hub), cJSON_AddArrayToObject(page, "sandboxes"),
+				  sql,
+				  VALUES(NUMBER(from_time), TEXT(from_id), TEXT(host), TEXT(user),
+					 NUMBER(PAGE_ROWS)));
 }
 
 int page_sandbox(struct request *request, cJSON *page)
 {
 	const char *host = request_argument(request, "host"), *id = request_argument(request, "id");
 
-	return add_one(request, page, "sandbox", "SELECT * FROM sandboxes WHERE host = ? AND id = ?",
+	return add_one(request, page, "sandbox",
+		       "SELECT * FROM sandboxes WHERE host = ? AND id = ?",
 		       VALUES(TEXT(host), TEXT(id)));
 }
 
@@ -113,9 +116,10 @@ int page_policy(struct request *request, cJSON *page)
 	const char *host = request_argument(request, "host");
 	const char *hash = request_argument(request, "hash");
 
-	return db_rows(hub_db(request->hub), cJSON_AddArrayToObject(page, "parts"),
-		       "SELECT parts, rules FROM policies WHERE host = ? AND hash = ? ORDER BY part",
-		       VALUES(TEXT(host), TEXT(hash)));
+	return db_rows(
+		hub_db(request->hub), cJSON_AddArrayToObject(page, "parts"),
+		"SELECT parts, rules FROM policies WHERE host = ? AND hash = ? ORDER BY part",
+		VALUES(TEXT(host), TEXT(hash)));
 }
 
 /* A host has drifted if its managed settings are not the commonest in the fleet. */

@@ -68,7 +68,8 @@ int request_number(struct request *request, const char *name, int64_t *out)
 int request_reserve(struct request *request, size_t bytes)
 {
 	request->reserved_bytes += bytes;
-	if ((request->hub->pending_bytes += bytes) > MAX_PENDING_BYTES)
+	request->hub->pending_bytes += bytes;
+	if (request->hub->pending_bytes > MAX_PENDING_BYTES)
 		return fail(-ENOBUFS, "too many events are waiting to be stored");
 	return 0;
 }

@@ -25,7 +25,9 @@ static int sweep_once(struct db *db, int64_t cutoff, cJSON *deleted)
 	for (size_t i = 0; !err && i < COUNT_OF(sweeps); i++)
 		err = db_rows(db, deleted, sweeps[i], VALUES(NUMBER(cutoff), NUMBER(SWEEP_ROWS)));
 	err = err ?: db_run(db, "DELETE FROM sessions WHERE expires < ?", VALUES(NUMBER(now())));
-	return err ?: db_run(db, "DELETE FROM logins WHERE since < ?", VALUES(NUMBER(now() - HOUR)));
+	return err
+		       ?: db_run(db, "DELETE FROM logins WHERE since < ?",
+				 VALUES(NUMBER(now() - HOUR)));
 }
 
 int retention_sweep(struct db *db, int64_t cutoff)

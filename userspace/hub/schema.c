@@ -55,9 +55,10 @@ const size_t schema_version = COUNT_OF(migrations);
 int schema_check(size_t version, size_t known)
 {
 	if (version > known)
-		return fail(-EPROTO,
-			    "the database has schema %zu and this hub knows only up to %zu; upgrade paddock-hub",
-			    version, known);
+		return fail(
+			-EPROTO,
+			"the database has schema %zu and this hub knows only up to %zu; upgrade paddock-hub",
+			version, known);
 	return 0;
 }
 
@@ -72,8 +73,9 @@ static int migrate(struct db *db, const migration *steps, size_t count)
 	for (err = err ?: schema_check(version, count); !err && version < count; version++) {
 		for (migration sql = steps[version]; !err && *sql; sql++)
 			err = db_run(db, *sql, NO_VALUES);
-		err = err ?: db_run(db, "INSERT INTO migrations VALUES (?)",
-				    VALUES(NUMBER(version + 1)));
+		err = err
+			      ?: db_run(db, "INSERT INTO migrations VALUES (?)",
+					VALUES(NUMBER(version + 1)));
 		if (err)
 			set_error("cannot migrate to schema %zu: %s", version + 1, last_error());
 	}

@@ -92,13 +92,14 @@ static int find(struct db *db, const struct search *search, struct position to, 
 		      checked ? ", host, sandbox, username, kind, credential, count, operation,"
 				" program, rule, target, policy"
 			      : "",
-		      checked && search->with_lines ? ", line" : "", up ? '>' : '<', up ? '<' : '>');
+		      checked && search->with_lines ? ", line" : "", up ? '>' : '<',
+		      up ? '<' : '>');
 	values_add(&query.values, VALUES(NUMBER(search->from.time), NUMBER(search->from.id),
 					 NUMBER(to.time), NUMBER(to.id)));
 	for (int i = 0; i < FILTERS; i++)
 		if (search->filters[i] && (checked || i == indexed))
-			add_filter(&query, i == indexed ? filters[i].indexed : filters[i].checked, i,
-				   search->filters[i]);
+			add_filter(&query, i == indexed ? filters[i].indexed : filters[i].checked,
+				   i, search->filters[i]);
 	buffer_format(&query.sql, " ORDER BY %s LIMIT ? OFFSET ?",
 		      up ? "time, id" : "time DESC, id DESC");
 	values_add(&query.values, VALUES(NUMBER(checked ? search->page_rows : 1),
@@ -108,7 +109,8 @@ static int find(struct db *db, const struct search *search, struct position to, 
 
 static struct position position_of(const cJSON *row)
 {
-	return (struct position){(int64_t)json_number(row, "time"), (int64_t)json_number(row, "id")};
+	return (struct position){(int64_t)json_number(row, "time"),
+				 (int64_t)json_number(row, "id")};
 }
 
 int search_step(struct db *db, struct search *search, cJSON *rows)

@@ -37,7 +37,8 @@ static bool is_loopback(const struct sockaddr *address)
 {
 	if (address->sa_family == AF_INET6)
 		return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-	return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+	return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
+	       IN_LOOPBACKNET;
 }
 
 static int bind_to(struct server *server, const char *name, const struct addrinfo *address)
@@ -96,11 +97,10 @@ static int start_daemon(struct server *server, int listener)
 		{MHD_OPTION_END, 0, NULL},
 	};
 
-	server->daemon = MHD_start_daemon(
-		MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
-			(server->hub.tls ? MHD_USE_TLS : 0),
-		0, NULL, NULL, route_request, &server->hub, MHD_OPTION_ARRAY, settings,
-		MHD_OPTION_END);
+	server->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
+						  (server->hub.tls ? MHD_USE_TLS : 0),
+					  0, NULL, NULL, route_request, &server->hub,
+					  MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
 	if (!server->daemon)
 		return fail(-EINVAL, "cannot start the web server%s",
 			    server->hub.tls ? "; are the certificate and its key PEM, and a pair?"
@@ -128,7 +128,8 @@ int server_start(const struct server_options *options, struct server **out)
 	freeaddrinfo(address);
 	if (listener < 0)
 		return listener;
-	err = writer_start(options->database, &server->hub.writer) ?: start_daemon(server, listener);
+	err = writer_start(options->database, &server->hub.writer)
+		      ?: start_daemon(server, listener);
 	if (!err)
 		*out = MOVE(server);
 	return err;

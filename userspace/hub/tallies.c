@@ -24,9 +24,12 @@ static const struct {
 	const char *name;
 	size_t written, kept;
 } dimensions[DIMENSIONS] = {
-	[BY_KIND] = {"series", SIZE_MAX, INT32_MAX}, [BY_CREDENTIAL] = {"credentials", 100, 500},
-	[BY_RULE] = {"rules", 200, 500},            [BY_TARGET] = {"targets", 100, 500},
-	[BY_USER] = {"users", 2000, 5000},          [BY_HOST] = {"hosts", SIZE_MAX, INT32_MAX},
+	[BY_KIND] = {"series", SIZE_MAX, INT32_MAX},
+	[BY_CREDENTIAL] = {"credentials", 100, 500},
+	[BY_RULE] = {"rules", 200, 500},
+	[BY_TARGET] = {"targets", 100, 500},
+	[BY_USER] = {"users", 2000, 5000},
+	[BY_HOST] = {"hosts", SIZE_MAX, INT32_MAX},
 };
 
 void tallies_add(struct tallies *tallies, enum dimension dimension, int64_t time, const char *value,
@@ -93,8 +96,9 @@ static void shorten(struct tallies *tallies, struct strings *owner)
 {
 	FOR_EACH(tally, tallies)
 		if (strlen(tally->value) > MAX_KEY_BYTES + strlen("…"))
-			tally->value = *PUSH(owner) = xformat(
-				"%.*s…", (int)text_fitting(tally->value, MAX_KEY_BYTES), tally->value);
+			tally->value = *PUSH(owner) =
+				xformat("%.*s…", (int)text_fitting(tally->value, MAX_KEY_BYTES),
+					tally->value);
 }
 
 static int store_span(struct db *db, const struct tallies *tallies, const struct span *span)
@@ -107,7 +111,8 @@ static int store_span(struct db *db, const struct tallies *tallies, const struct
 			values_add(&rows, VALUES(NUMBER(span->length), NUMBER(tally->dimension),
 						 NUMBER(tally->bucket), TEXT(tally->value),
 						 NUMBER(tally->count)));
-	return db_insert(db, "INSERT INTO tallies (span, dimension, bucket, value, count)", 5, &rows,
+	return db_insert(db, "INSERT INTO tallies (span, dimension, bucket, value, count)", 5,
+			 &rows,
 			 "ON CONFLICT (span, dimension, bucket, value)"
 			 " DO UPDATE SET count = tallies.count + excluded.count");
 }
@@ -137,22 +142,24 @@ static int prune(struct db *db, int64_t span, enum dimension dimension, int64_t 
 	AUTO_JSON *buckets = cJSON_CreateArray();
 	const cJSON *row;
 	size_t kept = dimensions[dimension].kept;
-	int err = db_rows(db, buckets,
-			  "SELECT bucket FROM tallies WHERE span = ? AND dimension = ?"
-			  " GROUP BY bucket HAVING bucket < ? OR count(*) > ?",
-			  VALUES(NUMBER(span), NUMBER(dimension), NUMBER(cutoff), NUMBER(2 * kept)));
+	int err =
+		db_rows(db, buckets,
+			"SELECT bucket FROM tallies WHERE span = ? AND dimension = ?"
+			" GROUP BY bucket HAVING bucket < ? OR count(*) > ?",
+			VALUES(NUMBER(span), NUMBER(dimension), NUMBER(cutoff), NUMBER(2 * kept)));
 
 	cJSON_ArrayForEach(row, buckets) {
 		int64_t bucket = (int64_t)json_number(row, "bucket");
 
-		err = err ?: change(db,
-				    "DELETE FROM tallies WHERE span = ? AND dimension = ? AND bucket = ?"
-				    " AND value NOT IN (SELECT value FROM tallies"
-				    " WHERE span = ? AND dimension = ? AND bucket = ?"
-				    " ORDER BY count DESC LIMIT ?)",
-				    VALUES(NUMBER(span), NUMBER(dimension), NUMBER(bucket),
-					   NUMBER(span), NUMBER(dimension), NUMBER(bucket),
-					   NUMBER(bucket < cutoff ? 0 : kept)));
+		err = err
+			      ?: change(db,
+					"DELETE FROM tallies WHERE span = ? AND dimension = ? AND bucket = ?"
+					" AND value NOT IN (SELECT value FROM tallies"
+					" WHERE span = ? AND dimension = ? AND bucket = ?"
+					" ORDER BY count DESC LIMIT ?)",
+					VALUES(NUMBER(span), NUMBER(dimension), NUMBER(bucket),
+					       NUMBER(span), NUMBER(dimension), NUMBER(bucket),
+					       NUMBER(bucket < cutoff ? 0 : kept)));
 	}
 	return err;
 }
@@ -165,7 +172,8 @@ int tallies_prune(struct db *db, int64_t cutoff)
 		int64_t unseen = now() - span->kept, expired = cutoff - span->length;
 
 		for (int dimension = 0; !err && dimension < DIMENSIONS; dimension++)
-			err = prune(db, span->length, dimension, unseen > expired ? unseen : expired);
+			err = prune(db, span->length, dimension,
+				    unseen > expired ? unseen : expired);
 	}
 	return err;
 }
@@ -178,19 +186,21 @@ static int read_range(struct db *db, const struct range *range, cJSON *page)
 	cJSON_AddNumberToObject(page, "since", (double)since);
 	cJSON_AddNumberToObject(page, "until", (double)until);
 	cJSON_AddNumberToObject(page, "span", (double)range->span);
-	int err = db_rows(db, cJSON_AddArrayToObject(page, dimensions[BY_KIND].name),
-			  "SELECT bucket, value, count FROM tallies"
-			  " WHERE span = ? AND dimension = ? AND bucket >= ? AND bucket < ?",
-			  VALUES(NUMBER(range->span), NUMBER(BY_KIND), NUMBER(since), NUMBER(until)));
+	int err =
+		db_rows(db, cJSON_AddArrayToObject(page, dimensions[BY_KIND].name),
+			"SELECT bucket, value, count FROM tallies"
+			" WHERE span = ? AND dimension = ? AND bucket >= ? AND bucket < ?",
+			VALUES(NUMBER(range->span), NUMBER(BY_KIND), NUMBER(since), NUMBER(until)));
 
 	for (int dimension = BY_KIND + 1; !err && dimension < DIMENSIONS; dimension++)
-		err = db_rows(db, cJSON_AddArrayToObject(page, dimensions[dimension].name),
-			      "SELECT value, sum(count) AS count, sum(sum(count)) OVER () AS itemised"
-			      " FROM tallies"
-			      " WHERE span = ? AND dimension = ? AND bucket >= ? AND bucket < ?"
-			      " GROUP BY value ORDER BY 2 DESC, 1 LIMIT ?",
-			      VALUES(NUMBER(range->span), NUMBER(dimension), NUMBER(since),
-				     NUMBER(until), NUMBER(TOP_ROWS)));
+		err = db_rows(
+			db, cJSON_AddArrayToObject(page, dimensions[dimension].name),
+			"SELECT value, sum(count) AS count, sum(sum(count)) OVER () AS itemised"
+			" FROM tallies"
+			" WHERE span = ? AND dimension = ? AND bucket >= ? AND bucket < ?"
+			" GROUP BY value ORDER BY 2 DESC, 1 LIMIT ?",
+			VALUES(NUMBER(range->span), NUMBER(dimension), NUMBER(since), NUMBER(until),
+			       NUMBER(TOP_ROWS)));
 	return err;
 }
 

@@ -32,14 +32,17 @@ function loginForm() {
       problem.textContent = `Not logged in: ${reason(error)}.`;
     });
   };
-  return h("form", { className: "card login", onsubmit },
+  return h(
+    "form",
+    { className: "card login", onsubmit },
     h("img", { src: "/icon.svg", alt: "", width: 40, height: 40 }),
     h("h1", "", "Log in to paddock"),
     h("label", "", "User", user),
     h("label", "", "Password", password),
     problem,
     h("button", "primary", "Log in"),
-    h("p", "quiet", "No password? Run ", h("code", "", "paddock-hub add-user NAME")));
+    h("p", "quiet", "No password? Run ", h("code", "", "paddock-hub add-user NAME")),
+  );
 }
 
 /** @param {AbortSignal} left */
@@ -49,8 +52,13 @@ async function render(left) {
     return await pages[location.pathname](Object.fromEntries(new URLSearchParams(location.search)), left);
   } catch (error) {
     if (!(error instanceof LoginNeeded))
-      return [card("", empty("This page could not be loaded", h("span", { role: "alert" }, `The reason: ${reason(error)}.`)),
-        h("div", "more", button("Try again", show)))];
+      return [
+        card(
+          "",
+          empty("This page could not be loaded", h("span", { role: "alert" }, `The reason: ${reason(error)}.`)),
+          h("div", "more", button("Try again", show)),
+        ),
+      ];
     part("user").textContent = "";
     return [loginForm()];
   }

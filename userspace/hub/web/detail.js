@@ -30,7 +30,15 @@ export const origin = (rule) => shown(rule.source) + (rule.line ? `:${shown(rule
 function ancestry(process) {
   const steps = [];
   for (; process; process = process.parent_process)
-    steps.unshift(h("li", "", whole(process.name ?? "unknown"), h("span", "quiet", `pid ${shown(process.pid)}`), h("span", "quiet", whole(process.file?.path))));
+    steps.unshift(
+      h(
+        "li",
+        "",
+        whole(process.name ?? "unknown"),
+        h("span", "quiet", `pid ${shown(process.pid)}`),
+        h("span", "quiet", whole(process.file?.path)),
+      ),
+    );
   return steps.length > 0 && h("section", "", h("h3", "", "Process ancestry"), h("ol", "ancestry", ...steps));
 }
 
@@ -40,7 +48,9 @@ function describe(event) {
   const record = JSON.parse(event.line);
   const { rule, mode, head, log } = record.unmapped ?? {};
   const { host, sandbox, username } = event;
-  return h("div", "detail",
+  return h(
+    "div",
+    "detail",
     h("p", "subject", kindBadges(event), h("b", "", event.operation), whole(event.target)),
     facts([
       ["Time (UTC)", utc(event.time)],
@@ -52,17 +62,44 @@ function describe(event) {
       ["Command", whole(record.process?.cmd_line)],
       ["Head before", whole(head)],
     ]),
-    rule && h("section", "", h("h3", "", "Deciding rule"),
-      facts([["Rule", whole(rule.text)], ["Setting", whole(rule.key)], ["Source", whole(origin(rule))], ["Hint", shown(rule.hint)]])),
+    rule &&
+      h(
+        "section",
+        "",
+        h("h3", "", "Deciding rule"),
+        facts([
+          ["Rule", whole(rule.text)],
+          ["Setting", whole(rule.key)],
+          ["Source", whole(origin(rule))],
+          ["Hint", shown(rule.hint)],
+        ]),
+      ),
     ancestry(record.actor?.process),
-    h("details", "", h("summary", "", log ? `Record ${shown(log.sequence)} of the host's log` : "Record"), h("pre", "", JSON.stringify(record, null, 2))));
+    h(
+      "details",
+      "",
+      h("summary", "", log ? `Record ${shown(log.sequence)} of the host's log` : "Record"),
+      h("pre", "", JSON.stringify(record, null, 2)),
+    ),
+  );
 }
 
 /** Opens the panel, and names the event in the URL meanwhile. @param {string} id @param {AbortSignal} left */
 export function openDetail(id, left) {
   const address = new URL(location.href);
   const body = h("div", "", h("p", "quiet", "Loading…"));
-  const panel = h("dialog", { ariaLabel: "Event" }, h("div", "heading", h("h2", "", "Event"), button("Close", () => panel.close())), body);
+  /** @type {HTMLDialogElement} */
+  const panel = h(
+    "dialog",
+    { ariaLabel: "Event" },
+    h(
+      "div",
+      "heading",
+      h("h2", "", "Event"),
+      button("Close", () => panel.close()),
+    ),
+    body,
+  );
   address.searchParams.set("event", id);
   history.replaceState(null, "", address);
   panel.onclose = () => {

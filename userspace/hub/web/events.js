@@ -1,6 +1,23 @@
 import { exportEvents, get, url } from "./api.js";
 import { kindBadges, openDetail, opener } from "./detail.js";
-import { attempt, card, chips, code, counted, empty, h, heading, link, loadButton, navigate, number, present, row, table, utc } from "./view.js";
+import {
+  attempt,
+  card,
+  chips,
+  code,
+  counted,
+  empty,
+  h,
+  heading,
+  link,
+  loadButton,
+  navigate,
+  number,
+  present,
+  row,
+  table,
+  utc,
+} from "./view.js";
 
 /**
  * @typedef {import("./api.js").EventRow} EventRow
@@ -8,7 +25,13 @@ import { attempt, card, chips, code, counted, empty, h, heading, link, loadButto
  * @typedef {import("./view.js").Params} Params
  */
 
-const KINDS = [["", "All kinds"], ["refused", "Refused"], ["recorded", "Recorded only"], ["alert", "Alerts"], ["notice", "Notices"]];
+const KINDS = [
+  ["", "All kinds"],
+  ["refused", "Refused"],
+  ["recorded", "Recorded only"],
+  ["alert", "Alerts"],
+  ["notice", "Notices"],
+];
 const COLUMNS = ["Time (UTC)", "Kind", "Operation", "Target", "Count", "Rule", "Program", "User", "Host"];
 const TAIL_MILLISECONDS = 2000;
 
@@ -16,10 +39,17 @@ const TAIL_MILLISECONDS = 2000;
 function eventRow(event, params, left) {
   /** @param {string} name @param {string} value @param {Node | string} label */
   const narrow = (name, value, label = value) => value && link("/events", { ...params, [name]: value }, label);
-  const element = row("", kindBadges(event), narrow("operation", event.operation),
+  const element = row(
+    "",
+    kindBadges(event),
+    narrow("operation", event.operation),
     event.rule ? code(event.target) : h("span", { className: "clip", title: event.target }, event.target),
-    event.count > 1 && `×${number(event.count)}`, narrow("rule", event.rule, code(event.rule)),
-    code(event.program), narrow("user", event.username), narrow("host", event.host));
+    event.count > 1 && `×${number(event.count)}`,
+    narrow("rule", event.rule, code(event.rule)),
+    code(event.program),
+    narrow("user", event.username),
+    narrow("host", event.host),
+  );
   element.cells[0].append(opener(element, event, utc(event.time), left));
   return element;
 }
@@ -27,14 +57,32 @@ function eventRow(event, params, left) {
 /** @param {Params} params */
 function filterForm(params) {
   /** @param {string} name @param {string} placeholder */
-  const field = (name, placeholder) => h("input", { name, placeholder, ariaLabel: placeholder, type: "search", value: params[name] ?? "" });
+  const field = (name, placeholder) =>
+    h("input", { name, placeholder, ariaLabel: placeholder, type: "search", value: params[name] ?? "" });
   /** @param {string} name @param {string} label */
-  const flag = (name, label) => h("label", "flag", h("input", { name, type: "checkbox", value: "1", checked: name in params, onchange: apply }), label);
-  const kind = h("select", { name: "kind", ariaLabel: "Kind", onchange: apply },
-    ...KINDS.map(([value, label]) => h("option", { value, selected: value === params.kind }, label)));
-  const form = h("form", { className: "filters", role: "search", onsubmit: apply },
-    field("q", "Search targets, rules and programs"), field("host", "Host"), field("user", "User"), kind,
-    flag("credential", "Credentials only"), flag("live", "Live"), h("button", "primary", "Search"));
+  const flag = (name, label) =>
+    h(
+      "label",
+      "flag",
+      h("input", { name, type: "checkbox", value: "1", checked: name in params, onchange: apply }),
+      label,
+    );
+  const kind = h(
+    "select",
+    { name: "kind", ariaLabel: "Kind", onchange: apply },
+    ...KINDS.map(([value, label]) => h("option", { value, selected: value === params.kind }, label)),
+  );
+  const form = h(
+    "form",
+    { className: "filters", role: "search", onsubmit: apply },
+    field("q", "Search targets, rules and programs"),
+    field("host", "Host"),
+    field("user", "User"),
+    kind,
+    flag("credential", "Credentials only"),
+    flag("live", "Live"),
+    h("button", "primary", "Search"),
+  );
 
   /** @param {Event} event */
   function apply(event) {
@@ -65,10 +113,18 @@ export function pager(query, status, add) {
     const count = before + events.length;
     add(events);
     const extent = next && partial ? ` Partial: searched only as far as ${utc(next.from_time)} UTC.` : "";
-    const more = next && loadButton(partial ? "Search further" : "Show more", status, async () => take(await get("events", { ...query, ...next }), count));
-    status.replaceChildren(...present(count || next
-      ? [h("span", "quiet", `${counted(count, "event")}${next ? " so far" : ""}.${extent}`), more]
-      : [empty("No events match", "Events appear here as hosts send them. Try fewer filters.")]));
+    const more =
+      next &&
+      loadButton(partial ? "Search further" : "Show more", status, async () =>
+        take(await get("events", { ...query, ...next }), count),
+      );
+    status.replaceChildren(
+      ...present(
+        count || next
+          ? [h("span", "quiet", `${counted(count, "event")}${next ? " so far" : ""}.${extent}`), more]
+          : [empty("No events match", "Events appear here as hosts send them. Try fewer filters.")],
+      ),
+    );
   }
   return (page) => take(page, 0);
 }
@@ -79,7 +135,8 @@ async function tail(refresh, status, left) {
     await new Promise((resolve) => setTimeout(resolve, TAIL_MILLISECONDS));
     if (left.aborted) return;
     // Rows must not move away from under someone who is reading one.
-    if (!document.hidden && !document.querySelector("dialog[open], tbody :focus-visible")) await attempt(status, refresh);
+    if (!document.hidden && !document.querySelector("dialog[open], tbody :focus-visible"))
+      await attempt(status, refresh);
   }
 }
 
@@ -98,9 +155,13 @@ export async function eventsPage({ event, ...params }, left) {
   if (params.live) tail(refresh, status, left);
   if (event && !left.aborted) openDetail(event, left);
   return [
-    heading("Events", params.live ? h("span", "live", "Live: new events appear at the top") : "Newest first", exported,
+    heading(
+      "Events",
+      params.live ? h("span", "live", "Live: new events appear at the top") : "Newest first",
+      exported,
       loadButton("Export CSV", exported, () => download(params, "csv", "paddock-events.csv")),
-      loadButton("Export JSON", exported, () => download(params, "json", "paddock-events.jsonl"))),
+      loadButton("Export JSON", exported, () => download(params, "json", "paddock-events.jsonl")),
+    ),
     filterForm(params),
     h("div", "chips", ...chips(["since", "until", "sandbox", "operation", "rule", "target"], params)),
     card("", table("events", COLUMNS, body), status),

@@ -4,7 +4,12 @@ import { card, code, counted, empty, firstSteps, h, heading, link, navigate, num
 
 /** @typedef {import("./api.js").Overview} Overview */
 
-const RANGES = [["1h", "1 hour"], ["", "24 hours"], ["7d", "7 days"], ["30d", "30 days"]];
+const RANGES = [
+  ["1h", "1 hour"],
+  ["", "24 hours"],
+  ["7d", "7 days"],
+  ["30d", "30 days"],
+];
 const DAY = 86_400_000;
 
 /** One count for each bucket of the range. @param {Overview} data @param {string} name */
@@ -24,7 +29,15 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 /** @param {HTMLCanvasElement} canvas @param {Overview} data */
 function draw(canvas, data) {
   const starts = series(data, "").map((_, index) => data.since + index * data.span);
-  const bars = { borderRadius: 2, maxBarThickness: 44, categoryPercentage: 0.86, stack: "all", order: 1 };
+  // Attempts on credentials are part of the others, so they are drawn over them.
+  const bars = {
+    borderRadius: 2,
+    maxBarThickness: 44,
+    categoryPercentage: 0.86,
+    stack: "all",
+    grouped: false,
+    order: 1,
+  };
   Chart.defaults.color = colour("quiet");
   Chart.defaults.font.family = colour("sans");
   return new Chart(canvas, {
@@ -32,20 +45,37 @@ function draw(canvas, data) {
     data: {
       labels: starts.map((time) => (data.span < DAY ? utc(time).slice(11, 16) : utc(time).slice(5, 10))),
       datasets: [
-        { ...bars, label: "On credentials", data: series(data, "credential"), backgroundColor: colour("bad"), stack: "credentials", grouped: false, order: 0 },
-        { ...bars, label: "Refused", data: series(data, "refused"), backgroundColor: colour("series"), grouped: false },
-        { ...bars, label: "Recorded only", data: series(data, "recorded"), backgroundColor: colour("series-2"), grouped: false },
+        {
+          ...bars,
+          label: "On credentials",
+          data: series(data, "credential"),
+          backgroundColor: colour("bad"),
+          stack: "credentials",
+          order: 0,
+        },
+        { ...bars, label: "Refused", data: series(data, "refused"), backgroundColor: colour("series") },
+        {
+          ...bars,
+          label: "Recorded only",
+          data: series(data, "recorded"),
+          backgroundColor: colour("series-2"),
+        },
       ],
     },
     options: {
       animation: false,
       maintainAspectRatio: false,
       interaction: { mode: "index", intersect: false },
-      onClick: (_, [bar]) => bar && navigate(url("/events", { since: starts[bar.index], until: starts[bar.index] + data.span })),
+      onClick: (_, [bar]) =>
+        bar && navigate(url("/events", { since: starts[bar.index], until: starts[bar.index] + data.span })),
       plugins: { legend: { align: "end", labels: { boxWidth: 10, boxHeight: 10 } } },
       scales: {
         x: { grid: { display: false, borderColor: colour("line") }, ticks: { maxRotation: 0, autoSkipPadding: 24 } },
-        y: { stacked: true, grid: { color: colour("line"), drawBorder: false }, ticks: { precision: 0, maxTicksLimit: 5 } },
+        y: {
+          stacked: true,
+          grid: { color: colour("line"), drawBorder: false },
+          ticks: { precision: 0, maxTicksLimit: 5 },
+        },
       },
     },
   });
@@ -53,20 +83,33 @@ function draw(canvas, data) {
 
 /** @param {Overview} data @param {AbortSignal} left */
 function chart(data, left) {
-  const canvas = h("canvas", { role: "img", ariaLabel: `${counted(total(data, "refused"), "refusal")} since ${utc(data.since)} UTC` });
+  const canvas = h("canvas", {
+    role: "img",
+    ariaLabel: `${counted(total(data, "refused"), "refusal")} since ${utc(data.since)} UTC`,
+  });
   const frame = h("div", "chart", canvas);
   let drawn = draw(canvas, data);
-  addEventListener("theme", () => {
-    drawn.destroy();
-    drawn = draw(canvas, data);
-  }, { signal: left });
+  addEventListener(
+    "theme",
+    () => {
+      drawn.destroy();
+      drawn = draw(canvas, data);
+    },
+    { signal: left },
+  );
   left.addEventListener("abort", () => drawn.destroy());
   return frame;
 }
 
 /** @param {string} label @param {number} value @param {string} note @param {string} tone @param {string} href */
 const figure = (label, value, note, tone, href) =>
-  h("a", { className: "card figure", href }, h("span", "", label), h("strong", value ? tone : "", number(value)), h("span", "quiet", note));
+  h(
+    "a",
+    { className: "card figure", href },
+    h("span", "", label),
+    h("strong", value ? tone : "", number(value)),
+    h("span", "quiet", note),
+  );
 
 /**
  * @param {string} title @param {import("./api.js").Tally[]} tallies @param {number} whole
@@ -80,9 +123,11 @@ function ranking(title, tallies, whole, filter, query) {
     bar.style.width = `${(100 * count) / tallies[0].count}%`;
     return h("li", "", link("/events", { ...query, ...match }, bar, code(value), h("b", "", number(count))));
   });
-  return card(title,
+  return card(
+    title,
     items.length ? h("ol", query.credential ? "ranking alarming" : "ranking", ...items) : empty("None in this period"),
-    rest > 0 && h("p", "quiet note", `Counts are at least these: ${number(rest)} on rare values are not itemised.`));
+    rest > 0 && h("p", "quiet note", `Counts are at least these: ${number(rest)} on rare values are not itemised.`),
+  );
 }
 
 /** @param {Overview} data @param {import("./api.js").Host[]} hosts */
@@ -90,12 +135,39 @@ function figures(data, hosts) {
   const { since } = data;
   const active = hosts.filter((host) => host.state !== "revoked");
   const enforcing = active.filter((host) => host.state === "enforcing").length;
-  return h("div", "figures",
-    figure("Attempts on credentials", total(data, "credential"), "keys, tokens and their stores", "bad", url("/events", { credential: 1, since })),
+  return h(
+    "div",
+    "figures",
+    figure(
+      "Attempts on credentials",
+      total(data, "credential"),
+      "keys, tokens and their stores",
+      "bad",
+      url("/events", { credential: 1, since }),
+    ),
     figure("Refused", total(data, "refused"), "stopped in the kernel", "", url("/events", { kind: "refused", since })),
-    figure("Recorded only", total(data, "recorded"), "against a rule, but let through", "warn", url("/events", { kind: "recorded", since })),
-    figure("Events lost", total(data, "lost"), "counted, but without a record", "warn", url("/events", { kind: "alert", operation: "events-lost", since })),
-    figure("Hosts needing attention", active.filter(needsAttention).length, `${number(enforcing)} of ${counted(active.length, "host")} enforcing`, "bad", url("/hosts", { show: "attention" })));
+    figure(
+      "Recorded only",
+      total(data, "recorded"),
+      "against a rule, but let through",
+      "warn",
+      url("/events", { kind: "recorded", since }),
+    ),
+    figure(
+      "Events lost",
+      total(data, "lost"),
+      "counted, but without a record",
+      "warn",
+      url("/events", { kind: "alert", operation: "events-lost", since }),
+    ),
+    figure(
+      "Hosts needing attention",
+      active.filter(needsAttention).length,
+      `${number(enforcing)} of ${counted(active.length, "host")} enforcing`,
+      "bad",
+      url("/hosts", { show: "attention" }),
+    ),
+  );
 }
 
 /** @type {import("./view.js").Page} */
@@ -108,13 +180,22 @@ export async function overviewPage(params, left) {
   return [
     top,
     figures(data, hosts),
-    h("div", "lead",
-      ranking("Attempts on credentials", data.credentials, total(data, "credential"), "target", { since, credential: 1 }),
-      card("Refusals over time", all ? chart(data, left) : empty("Nothing was refused in this period"))),
-    h("div", "rankings",
+    h(
+      "div",
+      "lead",
+      ranking("Attempts on credentials", data.credentials, total(data, "credential"), "target", {
+        since,
+        credential: 1,
+      }),
+      card("Refusals over time", all ? chart(data, left) : empty("Nothing was refused in this period")),
+    ),
+    h(
+      "div",
+      "rankings",
       ranking("Top rules", data.rules, all, "rule", { since }),
       ranking("Top targets", data.targets, all, "target", { since }),
       ranking("Top users", data.users, all, "user", { since }),
-      ranking("Top hosts", data.hosts, all, "host", { since })),
+      ranking("Top hosts", data.hosts, all, "host", { since }),
+    ),
   ];
 }

@@ -1,7 +1,26 @@
 import { get } from "./api.js";
 import { kindBadges, openDetail, opener, origin, shown } from "./detail.js";
 import { pager } from "./events.js";
-import { attempt, badge, card, chips, code, counted, duration, empty, facts, h, heading, link, loadButton, number, present, row, table, utc } from "./view.js";
+import {
+  attempt,
+  badge,
+  card,
+  chips,
+  code,
+  counted,
+  duration,
+  empty,
+  facts,
+  h,
+  heading,
+  link,
+  loadButton,
+  number,
+  present,
+  row,
+  table,
+  utc,
+} from "./view.js";
 
 /**
  * @typedef {import("./api.js").Sandbox} Sandbox
@@ -21,11 +40,17 @@ const ranFor = (run) => (run.ended ? duration(run.ended - run.started) : h("span
 function sandboxRow(run, params) {
   const open = link("/sandbox", { host: run.host, id: run.id }, code(run.command || run.id));
   open.className = "stop";
-  return row(utc(run.started), open, code(run.folder),
+  return row(
+    utc(run.started),
+    open,
+    code(run.folder),
     link("/sandboxes", { ...params, user: run.username }, run.username),
     link("/sandboxes", { ...params, host: run.host }, run.host),
-    modeBadge(run), ranFor(run), number(run.violations),
-    run.credentials ? badge(number(run.credentials), "bad") : h("span", "quiet", "0"));
+    modeBadge(run),
+    ranFor(run),
+    number(run.violations),
+    run.credentials ? badge(number(run.credentials), "bad") : h("span", "quiet", "0"),
+  );
 }
 
 /** @type {import("./view.js").Page} */
@@ -36,12 +61,14 @@ export async function sandboxesPage(params) {
   async function load(last) {
     const { sandboxes, page_rows } = await get("sandboxes", { ...params, from_time: last?.started, from_id: last?.id });
     body.append(...sandboxes.map((run) => sandboxRow(run, params)));
-    status.replaceChildren(...present([
-      body.rows.length
-        ? h("span", "quiet", `${counted(body.rows.length, "sandbox", "sandboxes")}.`)
-        : empty("No sandboxes", "Each ", h("code", "", "paddock run"), " on a host that reports appears here."),
-      sandboxes.length === page_rows && loadButton("Show more", status, () => load(sandboxes.at(-1))),
-    ]));
+    status.replaceChildren(
+      ...present([
+        body.rows.length
+          ? h("span", "quiet", `${counted(body.rows.length, "sandbox", "sandboxes")}.`)
+          : empty("No sandboxes", "Each ", h("code", "", "paddock run"), " on a host that reports appears here."),
+        sandboxes.length === page_rows && loadButton("Show more", status, () => load(sandboxes.at(-1))),
+      ]),
+    );
   }
   await load();
   return [
@@ -64,26 +91,45 @@ function ruleGroups(rules, hits) {
   const hitsOf = (rule) => hits.get(shown(rule.text)) ?? 0;
   /** @param {Rule} rule */
   const item = (rule) =>
-    h("li", { className: hitsOf(rule) ? "hit" : "", title: origin(rule) }, code(shown(rule.text)),
-      rule.fate === "recorded" && badge("recorded", "warn"), hitsOf(rule) > 0 && badge(`×${number(hitsOf(rule))}`, "info"),
-      h("span", "quiet", shown(rule.key)));
+    h(
+      "li",
+      { className: hitsOf(rule) ? "hit" : "", title: origin(rule) },
+      code(shown(rule.text)),
+      rule.fate === "recorded" && badge("recorded", "warn"),
+      hitsOf(rule) > 0 && badge(`×${number(hitsOf(rule))}`, "info"),
+      h("span", "quiet", shown(rule.key)),
+    );
   return [...groups].map(([source, members]) =>
-    h("details", { open: members[0].scope !== "profile" || members.some(hitsOf) },
-      h("summary", "", code(source), h("span", "quiet", `${shown(members[0].scope)} · ${counted(members.length, "rule")}`)),
-      h("ul", "rules", ...members.sort((a, b) => hitsOf(b) - hitsOf(a)).map(item))));
+    h(
+      "details",
+      { open: members[0].scope !== "profile" || members.some(hitsOf) },
+      h(
+        "summary",
+        "",
+        code(source),
+        h("span", "quiet", `${shown(members[0].scope)} · ${counted(members.length, "rule")}`),
+      ),
+      h("ul", "rules", ...members.sort((a, b) => hitsOf(b) - hitsOf(a)).map(item)),
+    ),
+  );
 }
 
 /** @param {string} host @param {string} hash @param {EventRow[]} events */
 async function policyView(host, hash, events) {
   const { parts } = await get("policy", { host, hash });
-  if (!parts.length) return [empty("The hub does not have this policy", "Its host logged it before it first reported, or it has expired.")];
+  if (!parts.length)
+    return [
+      empty("The hub does not have this policy", "Its host logged it before it first reported, or it has expired."),
+    ];
   /** @type {Rule[]} */
   const rules = parts.flatMap((part) => JSON.parse(part.rules)).filter(Boolean);
   /** @type {Map<string, number>} */
   const hits = new Map();
-  for (const { policy, rule, count } of events) if (rule && policy === hash) hits.set(rule, (hits.get(rule) ?? 0) + count);
+  for (const { policy, rule, count } of events)
+    if (rule && policy === hash) hits.set(rule, (hits.get(rule) ?? 0) + count);
   return present([
-    parts.length < parts[0].parts && h("p", "warn note", `Only ${parts.length} of its ${number(parts[0].parts)} parts have arrived.`),
+    parts.length < parts[0].parts &&
+      h("p", "warn note", `Only ${parts.length} of its ${number(parts[0].parts)} parts have arrived.`),
     ...ruleGroups(rules, hits),
   ]);
 }
@@ -115,10 +161,24 @@ function policyCard(run) {
 /** @param {EventRow} event @param {AbortSignal} left */
 function moment(event, left) {
   const item = h("li", event.credential ? "alert" : event.kind);
-  item.append(opener(item, event, utc(event.time).slice(11), left), event.rule
-    ? h("div", "", h("p", "", h("b", "", event.operation), code(event.target), event.count > 1 && `×${number(event.count)}`, kindBadges(event)),
-      h("p", "quiet", code(event.program), "·", code(event.rule)))
-    : h("div", "", h("p", "", h("b", "", event.operation)), h("p", "quiet", event.target)));
+  item.append(
+    opener(item, event, utc(event.time).slice(11), left),
+    event.rule
+      ? h(
+          "div",
+          "",
+          h(
+            "p",
+            "",
+            h("b", "", event.operation),
+            code(event.target),
+            event.count > 1 && `×${number(event.count)}`,
+            kindBadges(event),
+          ),
+          h("p", "quiet", code(event.program), "·", code(event.rule)),
+        )
+      : h("div", "", h("p", "", h("b", "", event.operation)), h("p", "quiet", event.target)),
+  );
   return item;
 }
 
@@ -135,18 +195,26 @@ export async function sandboxPage({ host, id, event }, left) {
   })(first);
   if (event && !left.aborted) openDetail(event, left);
   return [
-    heading(`Sandbox ${run.id}`, code(run.command), link("/events", { host, sandbox: id }, "Search and export its events")),
-    h("div", "card summary", facts([
-      ["User", link("/sandboxes", { user: run.username }, run.username)],
-      ["Host", link("/hosts", { q: host }, host)],
-      ["Folder", run.folder && code(run.folder)],
-      ["Mode", modeBadge(run)],
-      ["Started (UTC)", utc(run.started)],
-      ["Ran for", ranFor(run)],
-      ["Violations", number(run.violations)],
-      ["On credentials", h("span", run.credentials ? "bad" : "", number(run.credentials))],
-      ["Events lost", h("span", run.lost ? "warn" : "", number(run.lost))],
-    ])),
+    heading(
+      `Sandbox ${run.id}`,
+      code(run.command),
+      link("/events", { host, sandbox: id }, "Search and export its events"),
+    ),
+    h(
+      "div",
+      "card summary",
+      facts([
+        ["User", link("/sandboxes", { user: run.username }, run.username)],
+        ["Host", link("/hosts", { q: host }, host)],
+        ["Folder", run.folder && code(run.folder)],
+        ["Mode", modeBadge(run)],
+        ["Started (UTC)", utc(run.started)],
+        ["Ran for", ranFor(run)],
+        ["Violations", number(run.violations)],
+        ["On credentials", h("span", run.credentials ? "bad" : "", number(run.credentials))],
+        ["Events lost", h("span", run.lost ? "warn" : "", number(run.lost))],
+      ]),
+    ),
     h("div", "beside", card("Timeline", timeline, status), policy.element),
   ];
 }

@@ -68,24 +68,53 @@ export const facts = (pairs) =>
 
 /** @param {string} className @param {string[]} titles @param {HTMLElement} body */
 export const table = (className, titles, body) =>
-  h("div", "scroll", h("table", className, h("thead", "", h("tr", "", ...titles.map((title) => h("th", { scope: "col" }, title)))), body));
+  h(
+    "div",
+    "scroll",
+    h(
+      "table",
+      className,
+      h("thead", "", h("tr", "", ...titles.map((title) => h("th", { scope: "col" }, title)))),
+      body,
+    ),
+  );
 
 /** @param {Child[]} cells */
 export const row = (...cells) => h("tr", "", ...cells.map((cell) => h("td", "", cell)));
 
 /** Links, of which one is current. @param {string} name @param {string[][]} choices @param {Params} params */
 export const tabs = (name, choices, params) =>
-  h("div", "tabs", ...choices.map(([value, label]) =>
-    h("a", { href: url(location.pathname, { ...params, [name]: value }), ariaCurrent: String(value === (params[name] ?? "")) }, label)));
+  h(
+    "div",
+    "tabs",
+    ...choices.map(([value, label]) =>
+      h(
+        "a",
+        {
+          href: url(location.pathname, { ...params, [name]: value }),
+          ariaCurrent: String(value === (params[name] ?? "")),
+        },
+        label,
+      ),
+    ),
+  );
 
 /** Filters that are in force, each a link that removes it. @param {string[]} names @param {Params} params */
 export const chips = (names, params) =>
-  names.filter((name) => params[name]).map((name) => {
-    const isTime = (name === "since" || name === "until") && !Number.isNaN(new Date(+params[name]).getTime());
-    const value = isTime ? utc(+params[name]) : params[name];
-    const href = url(location.pathname, { ...params, [name]: "" });
-    return h("a", { className: "chip", href, ariaLabel: `Remove filter ${name}: ${value}` }, h("span", "quiet", name), code(value), "×");
-  });
+  names
+    .filter((name) => params[name])
+    .map((name) => {
+      const isTime = (name === "since" || name === "until") && !Number.isNaN(new Date(+params[name]).getTime());
+      const value = isTime ? utc(+params[name]) : params[name];
+      const href = url(location.pathname, { ...params, [name]: "" });
+      return h(
+        "a",
+        { className: "chip", href, ariaLabel: `Remove filter ${name}: ${value}` },
+        h("span", "quiet", name),
+        code(value),
+        "×",
+      );
+    });
 
 /** @param {string} address */
 export function navigate(address) {
@@ -120,6 +149,15 @@ export function loadButton(label, status, load) {
 }
 
 export const firstSteps = () =>
-  empty("No host has reported yet", "Run ", h("code", "", "paddock-hub add-host NAME"), " for a token. Then set ",
-    h("code", "", "otlpEndpoint"), " and ", h("code", "", "otlpTokenFile"), " in that host's ",
-    h("code", "", "/etc/paddock/paddock.json"), ".");
+  empty(
+    "No host has reported yet",
+    "Run ",
+    h("code", "", "paddock-hub add-host NAME"),
+    " for a token. Then set ",
+    h("code", "", "otlpEndpoint"),
+    " and ",
+    h("code", "", "otlpTokenFile"),
+    " in that host's ",
+    h("code", "", "/etc/paddock/paddock.json"),
+    ".",
+  );
