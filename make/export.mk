@@ -6,3 +6,5 @@ all: $(BUILD)/paddock-export
 
 $(BUILD)/paddock-export: $(BUILD)/userspace/export/main.o $(ARCHIVE)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(EXPORT_LDLIBS)
+
+$(BUILD)/tests/unit/export_test: LDLIBS += $(EXPORT_LDLIBS)

@@ -2,6 +2,7 @@
 # The audit trail, from real refusals. tests/unit/ has the formats and the ways to damage a log.
 
 load helpers
+load mock-network
 
 LOG=/var/lib/paddock/audit/log
 CONFIG=/etc/paddock/paddock.json
@@ -42,17 +43,16 @@ has_ended() {
 	paddock events --json --sandbox "$1" | grep -q '"operation":"sandbox-end"'
 }
 
-# Prints the violations that have a record, those that were declared lost, and the kernel's total.
-sums() {
-	jq -rs '[(map(select(.unmapped.rule) | .count // 1) | add // 0),
+# Sets `delivered` (violations that have a record), `lost` and `total` (as the kernel counted).
+take_sums() {
+	read -r delivered lost total < <(jq -rs '[(map(select(.unmapped.rule) | .count // 1) | add // 0),
 		(map(select(.unmapped.operation == "events-lost").count) | add // 0),
-		(map(.unmapped.violations // empty) | add // 0)] | join(" ")'
+		(map(.unmapped.violations // empty) | add // 0)] | join(" ")')
 }
 
-# Sets delivered, lost and total from the log.
 read_sums() {
 	wait_until has_ended "$1"
-	read -r delivered lost total < <(paddock events --json --sandbox "$1" | sums)
+	take_sums < <(paddock events --json --sandbox "$1")
 }
 
 @test "a run is logged from start to end, with its policy, ancestry and no secret" {
@@ -91,6 +91,18 @@ read_sums() {
 	[[ $status -ne 0 && $output != *'"time"'* ]]
 }
 
+@test "a refused look-up counts like any refusal, and has its ancestry" {
+	mkdir -p "$MOCK"
+	make_mock_link
+	start_mock_dns --cache-size=0
+	confined 'getent hosts unlisted.example.test; cat .env' || true
+	stop_mock_network
+	read_sums "$(<id)"
+	((delivered >= 2 && delivered == total && lost == 0))
+	jq -es 'any(.query.hostname == "unlisted.example.test" and
+		.actor.process.parent_process.name == "sh")' events
+}
+
 @test "repeats are folded, and the summary counts them all" {
 	run confined 'flood /home/ann 3000 1'
 	[[ $output == 3000$'\n''paddock: refused 3000 operations'* ]]
@@ -102,7 +114,7 @@ read_sums() {
 	confined 'await; flood /home/ann 12000 >went' &
 	wait_until test -s id
 	noisy=$(<id)
-	as_user ann paddock run --settings "$DENY" -- sh -c 'echo $PADDOCK_SANDBOX >quiet
+	as_user ann paddock run --settings "$DENY" -- sh -c 'printenv PADDOCK_SANDBOX >quiet
 		until [ -s went ]; do sleep 0.2; done; flood /home/ann 50 >quiet-went' 3>&- &
 	wait_until test -s quiet
 	kill -STOP "$(<"$DAEMON_PID_FILE")"
@@ -113,7 +125,7 @@ read_sums() {
 	[[ $(<went) -eq 12000 && $(<quiet-went) -eq 50 ]]
 	read_sums "$noisy"
 	((delivered > 0 && delivered < 1000 && delivered + lost == 12000 && total == 12000))
-	read -r delivered lost _ < <(sums <events)
+	take_sums <events
 	((delivered > 1000 && lost > 0 && delivered + lost == 12000))
 	read_sums "$(<quiet)"
 	[[ "$delivered $lost $total" == '50 0 50' ]]
@@ -167,9 +179,9 @@ metric_is() {
 }
 
 @test "the daemon runs outputs without privilege, and journald gets what came while it was away" {
-	stop_daemon
-	rm -f "$LOG"/* /run/paddock/counters
-	start_daemon
+	# Past the floods, which would take journald a while.
+	tail -n 1 "$LOG/000000000000001.jsonl" | jq -c '.unmapped.log | {sequence, hash}' \
+		>/var/lib/paddock/audit/journal.cursor
 	echo '{"journalSocket": "/run/systemd/journal/socket", "metricsAddress": "127.0.0.1:9464"}' \
 		>$CONFIG
 	confined 'cat .env' || true
@@ -180,7 +192,7 @@ metric_is() {
 	wait_until journal_has PADDOCK_SANDBOX="$(<id)" PADDOCK_ACTION=refused \
 		PADDOCK_TARGET=/project/.env PADDOCK_RULE='Read(.env)' PADDOCK_USER=ann
 	wait_until metric_is 'paddock_export_backlog_records{output="journal"} 0'
-	metric_is 'paddock_violations_total{class="file",action="refused"} 1'
+	metric_is 'paddock_violations_total{class="file",action="refused"} [1-9][0-9]*'
 	run ps -o uid= --ppid "$(<"$DAEMON_PID_FILE")"
 	[[ ${#lines[@]} -ge 2 && $(sort -u <<<"$output") -eq 65534 ]]
 	stop_daemon

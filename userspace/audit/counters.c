@@ -26,6 +26,7 @@ int counters_map(const char *path, bool for_writing, struct counters **out)
 		     MAP_SHARED, fd, 0);
 	if (counters == MAP_FAILED)
 		return fail_errno("cannot map %s", path);
+	(void)madvise(counters, sizeof(*counters), MADV_DONTFORK); /* Children run as users. */
 	if (for_writing && !counters->format)
 		counters->format = COUNTERS_FORMAT;
 	if (counters->format != COUNTERS_FORMAT) {

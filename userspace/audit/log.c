@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -31,9 +32,12 @@ struct log {
 	bool compression_due;
 };
 
+/* The folder above is what keeps users out, so it must never come back open. */
 static int open_folder(struct log *log)
 {
-	int err = folder_create(log->path, 0755);
+	AUTO_FREE char *copy = xstrdup(log->path);
+	AUTO_FREE char *parent = xstrdup(dirname(copy));
+	int err = folder_create(dirname(copy), 0755) ?: folder_create(parent, 0700) ?: folder_create(log->path, 0755);
 
 	fd_close(&log->folder);
 	log->folder = err ?: segments_open_folder(log->path);
@@ -177,12 +181,19 @@ int log_open(const char *path, const struct link *known, struct log **out)
 	return err;
 }
 
+static void await_compressor(struct log *log)
+{
+	if (log->compressor > 0)
+		waitpid(EXCHANGE(log->compressor, 0), NULL, 0);
+}
+
 void log_free(struct log *log)
 {
 	if (!log)
 		return;
-	if (log->compressor > 0)
-		waitpid(log->compressor, NULL, 0);
+	await_compressor(log);
+	log_tidy(log);
+	await_compressor(log);
 	fd_close(&log->fd);
 	fd_close(&log->folder);
 	buffer_clear(&log->waiting);

@@ -172,14 +172,20 @@ static const char *scan_url(struct scan *scan, const struct name *scheme)
 static const char *scan_short_option(struct scan *scan, const struct name *name)
 {
 	const char *next = name->end + strspn(name->end, BLANKS "=");
+	bool is_joined = starts_with(name->start, "-u") && *name->end == ':';
 
-	if (name_is(name, "-u") || name_is(name, "--user") || name_is(name, "--proxy-user")) {
+	if (is_joined || name_is(name, "-u") || name_is(name, "--user") ||
+	    name_is(name, "--proxy-user")) {
 		const char *colon = next + strcspn(next, BLANKS ":");
-		bool is_user_and_group = strspn(next, "0123456789") == (size_t)(colon - next);
+		bool is_user_and_group =
+			colon > next && strspn(next, "0123456789") == (size_t)(colon - next);
 
 		if (*colon != ':' || is_user_and_group || starts_with(colon, "://"))
 			return NULL;
-		return hide(scan, colon + 1, colon + strcspn(colon, BLANKS QUOTES));
+		return hide(scan, colon + 1,
+			    colon + strcspn(colon, starts_plain_argument(scan, name->start)
+							   ? BREAK
+							   : BLANKS QUOTES));
 	}
 	if (!scan->password_option || !starts_with(name->start, scan->password_option))
 		return NULL;

@@ -4,6 +4,7 @@
 #include <sodium.h>
 
 #include "audit/line.h"
+#include "audit/reader.h"
 #include "audit/recorder.h"
 #include "audit/rule_list.h"
 #include "policy/host_config.h"
@@ -28,6 +29,43 @@ static void tell_dropped(struct trail *trail)
 	counters->held_notices += notices;
 }
 
+static void take_off(uint64_t *total, uint64_t count)
+{
+	*total -= count < *total ? count : *total;
+}
+
+/* A write that failed may have got some of the held records into the file after all. */
+static void discount_written(struct counters *counters, const char *log_folder)
+{
+	AUTO_CLOSE int folder = segments_open_folder(log_folder);
+	AUTO(log_reader) *reader = log_reader_new(folder);
+	struct log_line line;
+	struct link link;
+
+	if (folder < 0 || log_reader_seek_sequence(reader, counters->head.sequence + 1))
+		return;
+	while (log_reader_next(reader, &line) > 0) {
+		if (chain_parse(line.text, line.size, &link) ||
+		    !chain_follows(&counters->head, &link))
+			continue;
+		AUTO_JSON *event = cJSON_Parse(line.text);
+		uint64_t count =
+			json_number(event, "count") ?: json_number(event, "action_id") != 0;
+
+		take_off(count ? &counters->held_violations : &counters->held_notices, count ?: 1);
+		counters->head = link;
+	}
+}
+
+/* What the last daemon still held in memory has gone with it. */
+static void write_off_held(struct counters *counters, const char *log_folder)
+{
+	if (counters->held_violations || counters->held_notices)
+		discount_written(counters, log_folder);
+	counters->dropped_violations += EXCHANGE(counters->held_violations, 0);
+	counters->dropped_notices += EXCHANGE(counters->held_notices, 0);
+}
+
 int trail_open(const char *log_folder, const char *counters_file, struct trail **out)
 {
 	AUTO(trail) *trail = xcalloc(1, sizeof(*trail));
@@ -38,8 +76,7 @@ int trail_open(const char *log_folder, const char *counters_file, struct trail *
 		return err;
 	trail->share = (uint64_t)DEFAULT_LOG_MEGABYTES_PER_SANDBOX << 20;
 	randombytes_buf(trail->fold_key, sizeof(trail->fold_key));
-	trail->counters->dropped_violations += EXCHANGE(trail->counters->held_violations, 0);
-	trail->counters->dropped_notices += EXCHANGE(trail->counters->held_notices, 0);
+	write_off_held(trail->counters, log_folder);
 	trail_flush(trail);
 	*out = MOVE(trail);
 	return 0;

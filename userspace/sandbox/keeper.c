@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sodium.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
 #include "audit/segments.h"
 #include "base/file.h"
@@ -58,6 +59,13 @@ static int start_enforcer(struct keeper *keeper)
 	if (cgroup_fd < 0)
 		return fail_errno("cannot open %s", keeper->cgroup_root);
 	return enforcer_start(bpffs, cgroup_fd, &keeper->enforcer);
+}
+
+static int open_trail(struct keeper *keeper)
+{
+	if (chmod(AUDIT_FOLDER, 0700) && errno != ENOENT)
+		return fail_errno("cannot close " AUDIT_FOLDER " to users");
+	return trail_open(LOG_FOLDER, COUNTERS_FILE, &keeper->trail);
 }
 
 static void on_report(void *context, const struct report *report)
@@ -139,8 +147,7 @@ int keeper_start(sd_event *loop, struct keeper **out)
 	err = err ?: start_enforcer(keeper);
 	err = err ?: folder_create(RECORD_FOLDER, 0700) ?: folder_create(POLICY_FOLDER, 0700);
 	err = err ?: temp_prepare(keeper) ?: folder_create(SPOOL_FOLDER, 0700);
-	err = err ?: folder_create(AUDIT_FOLDER, 0700);
-	err = err ?: trail_open(LOG_FOLDER, COUNTERS_FILE, &keeper->trail);
+	err = err ?: open_trail(keeper);
 	err = err ?: report_ring_open(keeper->enforcer, on_report, keeper, &keeper->ring);
 	err = err ?: network_start(loop, keeper->enforcer, &keeper->network);
 	err = err ?: add_sources(keeper) ?: adopt_sandboxes(keeper);
