@@ -88,6 +88,14 @@ const steps = {
     await hasRows(page, 10);
   },
 
+  async "a period narrows the events"(page) {
+    const since = Math.floor((Date.now() - 50 * 60_000) / 60_000) * 60_000;
+    await page.getByLabel("From").fill(new Date(since).toISOString().slice(0, 16));
+    await page.getByRole("button", { name: "Search" }).click();
+    await hasRows(page, 3);
+    assert.equal(new URL(page.url()).searchParams.get("since"), String(since));
+  },
+
   async "the keyboard opens an event, with its ancestry and rule"(page) {
     await page.goto(`${env.URL}/events?credential=1`);
     await hasRows(page, 1);

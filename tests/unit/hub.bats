@@ -141,6 +141,20 @@ has_stored() {
 	(($(awk '/VmHWM/ { print $2 }' "/proc/$(<"$WORK/hub.pid")/status") < 400000))
 }
 
+@test "a host that holds too much of the hub's memory waits, and the others do not" {
+	start_with_host
+	for _ in {1..24}; do
+		exec {stalled}<>"/dev/tcp/127.0.0.1/${URL##*:}"
+		printf '%s\r\n' 'POST /v1/logs HTTP/1.1' 'Host: localhost' "Authorization: Bearer $TOKEN" \
+			'Content-Type: application/json' 'Content-Length: 4194304' '' >&"$stalled"
+	done
+	answers() { [[ $(one_request | post "$2") == "$1" ]]; }
+	eventually answers 503 "$TOKEN"
+	answers 200 "$(paddock-hub add-host other)"
+	exec {stalled}>&-
+	eventually answers 200 "$TOKEN"
+}
+
 @test "what is no record is a partial success, and a later format is kept by its host" {
 	start_with_host
 	{ event 0 approval '{}' && event 0 BYTE '{}'; } | fleet chain >"$WORK/log"

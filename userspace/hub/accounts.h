@@ -6,7 +6,7 @@
 /* Each replaces the secret of one that exists. The caller frees the new secret. */
 int user_add(struct db *db, const char *name, char **password);
 int host_add(struct db *db, const char *name, char **token);
-/* Adds "admin" if the database is new. Otherwise it leaves `password` alone. */
+/* Adds "admin" if there is no user. Otherwise it leaves `password` alone. */
 int user_add_first(struct db *db, char **password);
 
 int user_remove(struct db *db, const char *name);

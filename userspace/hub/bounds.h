@@ -19,6 +19,8 @@
 #define MAX_BATCH_RECORDS 10000
 /* Bodies and parsed batches that are not stored yet. Beyond it, hosts are told to come back. */
 #define MAX_PENDING_BYTES (256 * MIB)
+/* Room for the largest batch, and too little for one host to crowd out the others. */
+#define MAX_PENDING_BYTES_PER_HOST (96 * MIB)
 #define MAX_CONNECTIONS 16000
 #define IDLE_CONNECTION_SECONDS 90
 
@@ -32,8 +34,9 @@
 #define SILENT_AFTER (3 * MINUTE)
 
 #define PAGE_ROWS 100
-/* How many events one request may read through for a filter that no index serves. */
-#define SEARCH_ROWS 25000
+/* A filter that no index serves reads so many events a step, and takes steps for so long. */
+#define SEARCH_ROWS 2000
+#define SEARCH_TIME (SECOND / 10)
 
 /* Every time in the hub is in milliseconds since 1970. */
 static inline int64_t now(void)

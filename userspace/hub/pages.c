@@ -47,10 +47,13 @@ int search_from_url(struct request *request, struct search *search)
 int page_events(struct request *request, cJSON *page)
 {
 	struct search search = {.page_rows = PAGE_ROWS};
-	int err = search_from_url(request, &search)
-			  ?: search_step(hub_db(request->hub), &search,
-					 cJSON_AddArrayToObject(page, "events"));
+	cJSON *rows = cJSON_AddArrayToObject(page, "events");
+	int64_t deadline = now() + SEARCH_TIME;
+	int err = search_from_url(request, &search);
 
+	do
+		err = err ?: search_step(hub_db(request->hub), &search, rows);
+	while (!err && search.partial && now() < deadline);
 	cJSON_AddBoolToObject(page, "partial", search.partial);
 	if (!search.finished) {
 		cJSON *next = cJSON_AddObjectToObject(page, "next");

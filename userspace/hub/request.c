@@ -1,5 +1,8 @@
 #include "hub/request.h"
 
+#include <stdatomic.h>
+#include <zlib.h>
+
 #include "base/text.h"
 #include "hub/bounds.h"
 
@@ -65,13 +68,30 @@ int request_number(struct request *request, const char *name, int64_t *out)
 	return 0;
 }
 
+static _Atomic size_t *pending_of_host(const struct request *request)
+{
+	uLong hash = crc32_z(0, (const Bytef *)request->name, strlen(request->name));
+
+	return &request->hub->pending_by_host[hash % COUNT_OF(request->hub->pending_by_host)];
+}
+
 int request_reserve(struct request *request, size_t bytes)
 {
+	size_t of_host = atomic_fetch_add(pending_of_host(request), bytes) + bytes;
+	size_t of_all = atomic_fetch_add(&request->hub->pending_bytes, bytes) + bytes;
+
 	request->reserved_bytes += bytes;
-	request->hub->pending_bytes += bytes;
-	if (request->hub->pending_bytes > MAX_PENDING_BYTES)
+	if (of_host > MAX_PENDING_BYTES_PER_HOST || of_all > MAX_PENDING_BYTES)
 		return fail(-ENOBUFS, "too many events are waiting to be stored");
 	return 0;
+}
+
+void request_release(struct request *request)
+{
+	if (!request->reserved_bytes)
+		return;
+	*pending_of_host(request) -= request->reserved_bytes;
+	request->hub->pending_bytes -= EXCHANGE(request->reserved_bytes, 0);
 }
 
 void reply(struct request *request, unsigned status, const char *type,

@@ -11,6 +11,7 @@ struct hub {
 	struct writer *writer;
 	bool tls;
 	_Atomic size_t pending_bytes;
+	_Atomic size_t pending_by_host[4096]; /* by a hash of the name */
 	pthread_key_t db_key;
 };
 
@@ -38,8 +39,9 @@ const char *request_argument(struct request *request, const char *name);
 /* Leaves `out` alone if the argument is absent, and fails with -ERANGE if it is no number. */
 int request_number(struct request *request, const char *name, int64_t *out);
 
-/* Counts memory against the hub's limit until the request ends. Fails with -ENOBUFS beyond it. */
+/* Counts a host's memory until it is released. Fails with -ENOBUFS beyond a limit. */
 int request_reserve(struct request *request, size_t bytes);
+void request_release(struct request *request);
 
 void reply(struct request *request, unsigned status, const char *type,
 	   struct MHD_Response *response);

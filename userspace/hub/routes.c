@@ -122,7 +122,7 @@ void end_request(void *hub, struct MHD_Connection *connection, void **state,
 	(void)hub, (void)connection, (void)reason;
 	if (!request)
 		return;
-	request->hub->pending_bytes -= request->reserved_bytes;
+	request_release(request);
 	batch_free(request->job.delivery.batch);
 	buffer_clear(&request->body);
 	strings_clear(&request->arguments);

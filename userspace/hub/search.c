@@ -83,6 +83,7 @@ static int find(struct db *db, const struct search *search, struct position to, 
 		cJSON *rows)
 {
 	__attribute__((cleanup(clause_clear))) struct clause query = {0};
+	size_t room = search->page_rows - (size_t)cJSON_GetArraySize(rows);
 	bool up = search->oldest_first;
 	int indexed = indexed_filter(search);
 
@@ -102,8 +103,8 @@ static int find(struct db *db, const struct search *search, struct position to, 
 				   i, search->filters[i]);
 	buffer_format(&query.sql, " ORDER BY %s LIMIT ? OFFSET ?",
 		      up ? "time, id" : "time DESC, id DESC");
-	values_add(&query.values, VALUES(NUMBER(checked ? search->page_rows : 1),
-					 NUMBER(checked ? 0 : SEARCH_ROWS)));
+	values_add(&query.values,
+		   VALUES(NUMBER(checked ? room : 1), NUMBER(checked ? 0 : SEARCH_ROWS)));
 	return db_rows(db, rows, query.sql.data, query.values.items, query.values.count);
 }
 

@@ -34,5 +34,5 @@ struct search {
 /* The name of a filter in a URL. */
 const char *filter_name(enum filter filter);
 
-/* Fills the empty array `rows` with the next matches, and moves `from` past what it has read. */
+/* Appends the next matches until `rows` holds a page, and moves `from` past what it has read. */
 int search_step(struct db *db, struct search *search, cJSON *rows);

@@ -13,7 +13,6 @@ import {
   loadButton,
   navigate,
   number,
-  present,
   row,
   table,
   utc,
@@ -72,6 +71,15 @@ function filterForm(params) {
     { name: "kind", ariaLabel: "Kind", onchange: apply },
     ...KINDS.map(([value, label]) => h("option", { value, selected: value === params.kind }, label)),
   );
+  const times = [
+    ["since", "From"],
+    ["until", "To"],
+  ].map(([name, label]) => {
+    const input = h("input", { type: "datetime-local", step: "any" });
+    input.valueAsNumber = Number(params[name]);
+    input.oninput = () => (params = { ...params, [name]: String(input.valueAsNumber || "") });
+    return h("label", "flag quiet", label, input);
+  });
   const form = h(
     "form",
     { className: "filters", role: "search", onsubmit: apply },
@@ -79,6 +87,7 @@ function filterForm(params) {
     field("host", "Host"),
     field("user", "User"),
     kind,
+    ...times,
     flag("credential", "Credentials only"),
     flag("live", "Live"),
     h("button", "primary", "Search"),
@@ -102,29 +111,33 @@ async function download(params, format, name) {
 
 /**
  * Shows a search page by page. `status` says how far it has got, and offers to go on.
- * @param {import("./api.js").Query} query @param {HTMLElement} status
+ * @param {import("./api.js").Query} query @param {HTMLElement} status @param {AbortSignal} left
  * @param {(events: EventRow[]) => void} add
  * @returns {(page: EventPage) => void} shows a first page
  */
-export function pager(query, status, add) {
+export function pager(query, status, left, add) {
+  /** Goes on until something is found. @param {EventPage["next"]} from @param {HTMLElement} progress */
+  async function advance(from, progress) {
+    for (;;) {
+      const page = await get("events", { ...query, ...from });
+      if (page.events.length || !page.next || left.aborted) return page;
+      from = page.next;
+      progress.textContent = `Searching, now at ${utc(from.from_time)} UTC…`;
+    }
+  }
   /** @param {EventPage} page @param {number} before */
-  function take(page, before) {
-    const { events, next, partial } = page;
+  function take({ events, next, partial }, before) {
     const count = before + events.length;
-    add(events);
     const extent = next && partial ? ` Partial: searched only as far as ${utc(next.from_time)} UTC.` : "";
-    const more =
-      next &&
-      loadButton(partial ? "Search further" : "Show more", status, async () =>
-        take(await get("events", { ...query, ...next }), count),
-      );
-    status.replaceChildren(
-      ...present(
-        count || next
-          ? [h("span", "quiet", `${counted(count, "event")}${next ? " so far" : ""}.${extent}`), more]
-          : [empty("No events match", "Events appear here as hosts send them. Try fewer filters.")],
-      ),
-    );
+    const progress = h("span", "quiet", `${counted(count, "event")}${next ? " so far" : ""}.${extent}`);
+    const goOn = async () => {
+      const page = await advance(next, progress);
+      if (progress.isConnected) take(page, count); // The live tail may have begun anew.
+    };
+    add(events);
+    if (next) status.replaceChildren(progress, loadButton(partial ? "Search further" : "Show more", status, goOn));
+    else if (count) status.replaceChildren(progress);
+    else status.replaceChildren(empty("No events match", "Events appear here as hosts send them. Try fewer filters."));
   }
   return (page) => take(page, 0);
 }
@@ -145,7 +158,9 @@ export async function eventsPage({ event, ...params }, left) {
   const body = h("tbody", "clickable");
   const status = h("div", "more");
   const exported = h("span", { role: "status" });
-  const start = pager(params, status, (events) => body.append(...events.map((item) => eventRow(item, params, left))));
+  const start = pager(params, status, left, (events) =>
+    body.append(...events.map((item) => eventRow(item, params, left))),
+  );
   const refresh = async () => {
     const page = await get("events", params);
     body.replaceChildren();
@@ -157,13 +172,13 @@ export async function eventsPage({ event, ...params }, left) {
   return [
     heading(
       "Events",
-      params.live ? h("span", "live", "Live: new events appear at the top") : "Newest first",
+      params.live ? h("span", "live", "Live: new events appear at the top") : "Newest first. All times are UTC.",
       exported,
       loadButton("Export CSV", exported, () => download(params, "csv", "paddock-events.csv")),
       loadButton("Export JSON", exported, () => download(params, "json", "paddock-events.jsonl")),
     ),
     filterForm(params),
-    h("div", "chips", ...chips(["since", "until", "sandbox", "operation", "rule", "target"], params)),
+    h("div", "chips", ...chips(["sandbox", "operation", "rule", "target"], params)),
     card("", table("events", COLUMNS, body), status),
   ];
 }

@@ -189,7 +189,7 @@ export async function sandboxPage({ host, id, event }, left) {
   const timeline = h("ol", "timeline clickable");
   const status = h("div", "more");
   const policy = policyCard(run);
-  pager(query, status, (events) => {
+  pager(query, status, left, (events) => {
     timeline.append(...events.map((item) => moment(item, left)));
     policy.update(events);
   })(first);

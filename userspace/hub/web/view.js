@@ -104,8 +104,7 @@ export const chips = (names, params) =>
   names
     .filter((name) => params[name])
     .map((name) => {
-      const isTime = (name === "since" || name === "until") && !Number.isNaN(new Date(+params[name]).getTime());
-      const value = isTime ? utc(+params[name]) : params[name];
+      const value = params[name];
       const href = url(location.pathname, { ...params, [name]: "" });
       return h(
         "a",
