@@ -55,6 +55,31 @@ const steps = {
     }
   },
 
+  async "long lists come a page at a time, and a partial search can be continued"(page) {
+    execFileSync("fleet", ["fill", env.EMPTY_DATABASE, "210", "1", "0"]);
+    for (const [key, first, then] of [
+      [2, 100, 200],
+      [4, 200, 210],
+      [3, 100, 200],
+    ]) {
+      await page.keyboard.press("1");
+      await sees(page, "Top rules");
+      await page.keyboard.press(String(key));
+      await hasRows(page, first);
+      await page.getByText("Show more").click();
+      await hasRows(page, then);
+    }
+    assert.equal(new Set(await page.locator("tbody tr").allTextContents()).size, 200);
+
+    // Whether the hub runs out of time depends on the machine, so its first answer is staged.
+    const json = { events: [], partial: true, next: { from_time: Date.now() + 60_000, from_id: 0 } };
+    await page.route("**/api/events?q=aws", (route) => route.fulfill({ json }), { times: 1 });
+    await page.goto(`${env.EMPTY_URL}/events?q=aws`);
+    await sees(page, "Partial: searched only as far as");
+    await page.getByText("Search further").click();
+    await sees(page, ".aws/credentials");
+  },
+
   async "the overview counts, draws, and leads to the events"(page) {
     await page.goto(env.URL);
     await logIn(page, env.PASSWORD);

@@ -249,7 +249,6 @@ pages_tell_the_story() {
 @test "a database of schema 1 still opens, and one of a later release is refused" {
 	sqlite3 "$PADDOCK_HUB_DATABASE" <"$HUB_TESTS/schema-1.sql"
 	paddock-hub --database "$WORK/fresh.db" add-host a
-	PASSWORD=$(paddock-hub add-user admin)
 	start_hub hub --retention 36500
 	diff <(sql .schema | sort) <(sqlite3 "$WORK/fresh.db" .schema | sort)
 	log_in
@@ -269,7 +268,7 @@ pages_tell_the_story() {
 
 @test "the dashboard works in a browser" {
 	start_hub empty --database "$WORK/empty.db"
-	export EMPTY_URL=$URL EMPTY_PASSWORD=$PASSWORD
+	export EMPTY_URL=$URL EMPTY_PASSWORD=$PASSWORD EMPTY_DATABASE=$WORK/empty.db
 	start_hub hub
 	tell_story
 	event 0 approval '{}' '{message: "just now"}' | fleet chain "$(tail -n 1 "$WORK/laptop.log")" | otlp >"$WORK/next"

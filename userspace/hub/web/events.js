@@ -83,14 +83,13 @@ function filterForm(params) {
   const form = h(
     "form",
     { className: "filters", role: "search", onsubmit: apply },
-    field("q", "Search targets, rules and programs"),
+    h("div", "filters wide", field("q", "Search targets, rules and programs"), h("button", "primary", "Search")),
     field("host", "Host"),
     field("user", "User"),
     kind,
     ...times,
     flag("credential", "Credentials only"),
     flag("live", "Live"),
-    h("button", "primary", "Search"),
   );
 
   /** @param {Event} event */
