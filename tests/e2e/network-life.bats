@@ -4,7 +4,8 @@
 load network-helpers
 
 setup_file() {
-	set_network_scene --address=/many.internal.test/198.51.100.13 --addn-hosts="$MOCK/moving"
+	set_network_scene --address=/many.internal.test/198.51.100.{13,{100..123}} \
+		--addn-hosts="$MOCK/moving"
 	in_mock_network echo-server "$MOCK/echo.pid" :: 7
 }
 
@@ -67,10 +68,10 @@ look_up_and_answer() {
 	run -1 as_user alice paddock run -- bash -c ": </dev/tcp/$MOCK_SHARED_V4/7"
 	[[ $output == *"Operation not permitted"* ]]
 	open_connection 5 api.example.test
-	# Each name is one more answer. The pauses keep within the rate of queries.
-	for batch in a b c; do
-		inside "getent ahostsv4 $batch{1..350}.many.internal.test >/dev/null; sleep 1"
-	done
+	# Each name has 25 addresses, and 1,024 pairs are kept.
+	inside 'getent ahostsv4 {1..40}.many.internal.test >/dev/null'
+	can_connect "$MOCK_SHARED_V4"
+	inside 'getent ahostsv4 41.many.internal.test >/dev/null'
 	cannot_connect "$MOCK_SHARED_V4"
 	can_connect 198.51.100.13
 	echoes 5
