@@ -19,6 +19,7 @@ in_mock_network() {
 	nsenter --net="$MOCK/netns" "$@" </dev/null 3>&-
 }
 
+# Neighbour probes need link-local addresses. Generated ones would not be usable for a second.
 make_mock_link() {
 	local last
 	: >"$MOCK/netns"
@@ -27,6 +28,7 @@ make_mock_link() {
 		link add mock0 type veth peer name mock1 netns $MOCK/netns
 		address add $MOCK_HOST_V4/24 dev mock0
 		address add $MOCK_HOST_V6/64 dev mock0 nodad
+		address add fe80::a/64 dev mock0 nodad
 		link set mock0 addrgenmode none
 		link set mock0 up
 		link set lo up
@@ -35,6 +37,7 @@ make_mock_link() {
 		echo "address add 198.51.100.$last/24 dev mock1"
 		echo "address add 2001:db8:7::$last/64 dev mock1 nodad"
 	done >"$MOCK/addresses"
+	echo "address add fe80::b/64 dev mock1 nodad" >>"$MOCK/addresses"
 	printf 'link set %s\n' "mock1 addrgenmode none" "mock1 up" "lo up" >>"$MOCK/addresses"
 	in_mock_network ip -batch "$MOCK/addresses"
 }
