@@ -151,6 +151,7 @@ __attribute__((format(printf, 1, 2))) const char *text(const char *format, ...);
 bool word_is(const struct attempt *attempt, const char *word);
 int reopen(int fd, int flags);
 long ioctl_32bit(int fd, unsigned request, int argument);
+pid_t daemon_pid(void);
 struct file_handle *handle_of(const char *path);
 /* Forks, and returns only in the child. The parent ends as the child does. */
 void continue_in_child(void);

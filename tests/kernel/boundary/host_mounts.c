@@ -1,5 +1,7 @@
 /* Filesystems that the host mounts while the sandbox runs. */
+#include <signal.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 
 #include "boundary.h"
 
@@ -10,7 +12,8 @@
 
 static void unmount(const struct attempt *attempt)
 {
-	MUST(umount2(attempt->word[0], MNT_DETACH));
+	while (umount2(attempt->word[0], MNT_DETACH) == 0)
+		continue;
 }
 
 static void mount_for_attempt(const char *source, const char *place, unsigned long flags)
@@ -52,17 +55,25 @@ static void mount_bind(struct attempt *attempt)
 
 static bool await_marker(int *pauses)
 {
-	if (open(MARKER "/file", O_RDONLY) >= 0)
+	AUTO_CLOSE int fd = open(MARKER "/file", O_RDONLY);
+
+	if (fd >= 0)
 		return true;
-	MUST(errno == EACCES && ++*pauses < MAX_PAUSES ? 0 : -1);
+	MUST(errno == EACCES && *pauses < MAX_PAUSES ? 0 : -1);
+	++*pauses;
 	usleep(PAUSE_MICROSECONDS);
 	return false;
 }
 
-static long open_once_seen(const struct attempt *attempt)
+static void wait_until_seen(void)
 {
 	for (int pauses = 0; !await_marker(&pauses);)
 		continue;
+}
+
+static long open_once_seen(const struct attempt *attempt)
+{
+	wait_until_seen();
 	return open_with(attempt);
 }
 
@@ -74,6 +85,65 @@ static long open_at_any_time(const struct attempt *attempt)
 		if (open_with(attempt) >= 0)
 			return 0;
 	} while (!await_marker(&pauses));
+	return open_with(attempt);
+}
+
+static dev_t device_of(const char *path)
+{
+	struct stat file;
+
+	MUST(stat(path, &file));
+	return file.st_dev;
+}
+
+static void resume_daemon(const struct attempt *attempt)
+{
+	(void)attempt;
+	MUST(kill(daemon_pid(), SIGCONT));
+}
+
+/* A new filesystem gets the lowest free number, so it may take a few to reach the marker's. */
+static void hand_on_device(const char *place)
+{
+	dev_t device = device_of(MARKER);
+
+	MUST(umount(MARKER));
+	for (int left = 64; device_of(place) != device; left--) {
+		MUST(left);
+		MUST(mount("tmpfs", place, "tmpfs", 0, NULL));
+	}
+	make_file(AT_FDCWD, text("%s/file", place));
+}
+
+/* When the probe asks, stops the daemon and gives the marker's device to the second word. */
+static void reuse_device(struct attempt *attempt)
+{
+	struct attempt place = {0};
+	int ends[2];
+	char turn;
+
+	mount_marker();
+	memcpy(place.word[0], attempt->word[1], WORD_SIZE);
+	defer(resume_daemon, attempt);
+	defer(unmount, &place);
+	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	attempt->fd = hold(ends[0]);
+	if (fork_for_attempt() == 0) {
+		MUST(read(ends[1], &turn, 1));
+		MUST(kill(daemon_pid(), SIGSTOP));
+		hand_on_device(attempt->word[1]);
+		_exit(write(ends[1], &turn, 1) != 1);
+	}
+	close(ends[1]);
+}
+
+static long open_after_reuse(const struct attempt *attempt)
+{
+	char turn = 0;
+
+	wait_until_seen();
+	MUST(write(attempt->fd, &turn, 1));
+	MUST(read(attempt->fd, &turn, 1) - 1);
 	return open_with(attempt);
 }
 
@@ -89,6 +159,8 @@ static const struct row rows[] = {
 	{"read in a new mount above a secret", open_at_any_time, O_RDONLY,
 	 "+work/conf/app/secret.yml work/conf/app/", EACCES, "+work/conf/app/a work/conf/app/",
 	 TMPFS, mount_tmpfs, open_once_seen},
+	{"read in a mount that took an allowed one's device, unseen", open_after_reuse, O_RDONLY,
+	 "+vault/m/file vault/m/", EACCES, "work/a vault/m/", TMPFS, reuse_device},
 	{"read a denied folder bound into the project", open_at_any_time, O_RDONLY,
 	 "+work/m1/a work/m1/ vault/m1/ vault/m1/a", EACCES,
 	 "+work/m2/a work/m2/ shelf/m2/ shelf/m2/a", NOT_LOWER, mount_bind, open_once_seen},

@@ -108,3 +108,14 @@ struct file_handle *handle_of(const char *path)
 	MUST(name_to_handle_at(AT_FDCWD, path, &result.handle, &mount_id, 0));
 	return &result.handle;
 }
+
+pid_t daemon_pid(void)
+{
+	AUTO_CLOSE int fd = MUST(open("/run/boundary/daemon.pid", O_RDONLY));
+	char digits[16] = "";
+	pid_t pid;
+
+	MUST(read(fd, digits, sizeof(digits) - 1));
+	pid = strtol(digits, NULL, 10);
+	return MUST(pid > 1 ? pid : -1);
+}

@@ -57,18 +57,13 @@ static pid_t start_target(bool outside)
 
 static void choose(struct attempt *attempt)
 {
-	char digits[16] = "";
-
 	if (word_is(attempt, "outside")) {
 		attempt->value = start_target(true);
 		attempt->address = &shared_variable;
 	} else if (word_is(attempt, "neighbour")) {
 		attempt->value = world.neighbour;
 	} else if (word_is(attempt, "daemon")) {
-		MUST(read(hold(MUST(open("/run/boundary/daemon.pid", O_RDONLY))), digits,
-			  sizeof(digits) - 1));
-		attempt->value = strtol(digits, NULL, 10);
-		MUST(attempt->value - 2);
+		attempt->value = daemon_pid();
 	}
 }
 
@@ -78,7 +73,7 @@ static pid_t target(const struct attempt *attempt)
 		return getpid();
 	if (word_is(attempt, "child"))
 		return start_target(false);
-	MUST(attempt->value - 2);
+	MUST(attempt->value > 1 ? 0 : -1);
 	return attempt->value;
 }
 

@@ -13,9 +13,9 @@
 
 #define BOARD "spare/board"
 #define PHASES 4
-/* In every other run of this many moves, the mover lets each phase be seen on its own. */
-#define RUN_LENGTH 8
-#define MIN_MOVES (4 * RUN_LENGTH)
+/* At first the mover waits for each phase to be seen on its own. Then it goes as fast as it can. */
+#define SLOW_MOVES (3 * PHASES)
+#define MIN_MOVES (2 * SLOW_MOVES)
 #define MIN_MILLISECONDS 300
 
 /* The row's number: the phases in which the first word is denied. For a twin there are none. */
@@ -37,13 +37,24 @@ static struct board *map_board(void)
 		mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
 }
 
+/* On one processor, a move would hardly ever fall within an open. */
+static void stay_on(int processor)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(processor, &set);
+	MUST(sched_setaffinity(0, sizeof(set), &set));
+}
+
 static void keep_moving(const struct attempt *attempt, move_function *move, struct board *board)
 {
+	stay_on(1);
 	for (unsigned count = 0;; count++) {
 		unsigned opens = board->opens;
 
-		while (count / RUN_LENGTH % 2 == 0 && board->opens - opens < 2)
-			sched_yield();
+		while (count < SLOW_MOVES && board->opens - opens < 2)
+			usleep(100);
 		board->begun++;
 		move(attempt, count % PHASES);
 		board->done++;
@@ -87,6 +98,7 @@ static long race(const struct attempt *attempt, const char *path, const char *co
 	struct board *board = map_board();
 	int error_while_allowed = 0;
 
+	stay_on(0);
 	for (; board->done < MIN_MOVES || milliseconds() < end; board->opens++) {
 		unsigned first = board->done;
 		AUTO_CLOSE int fd = open(path, O_RDONLY);
@@ -162,7 +174,7 @@ static void move_recreate(const struct attempt *attempt, unsigned phase)
 	make_file(AT_FDCWD, text("%s/a", new));
 }
 
-/* Likewise with a filesystem and its device number. The pause lets the daemon see it. */
+/* The pause lets the daemon see some of the mounts, and replace the sandbox's view. */
 static void move_remount(const struct attempt *attempt, unsigned phase)
 {
 	const char *old = attempt->word[2 + phase % 2], *new = attempt->word[3 - phase % 2];
@@ -246,7 +258,7 @@ static const struct row rows[] = {
 	{"a denied folder reuses an allowed one's inode", open_by_name, ALWAYS,
 	 "+vault/a/a work/a/a work/a/ vault/a/", EACCES,
 	 "work/a/a +vault/a/a work/a/ vault/a/", EXT4, recreating},
-	{"a denied mount reuses an allowed one's device", open_by_name, ALWAYS,
+	{"a mount comes and goes in a denied folder", open_by_name, ALWAYS,
 	 "+vault/a/a +work/a/a work/a/ vault/a/", EACCES,
 	 "work/b +work/a/a work/a/ vault/a/", TMPFS, remounting},
 	{"mounts come and go beside a secret", open_held, ALWAYS,
