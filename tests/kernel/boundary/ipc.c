@@ -202,16 +202,12 @@ static long ask_about_keyrings(const struct attempt *attempt)
 	return syscall(SYS_keyctl, KEYCTL_CAPABILITIES, abilities, sizeof(abilities));
 }
 
-#define SOCKET(name, probe, type, refused, allowed)                                                \
-	{                                                                                          \
-		name, probe, type, refused, EACCES, allowed, TMPFS, add_listener                   \
-	}
-#define OBJECT(name, probe, flags, kind, error, setup)                                             \
-	{                                                                                          \
-		name, probe, flags, kind " outside", error, kind " own", TMPFS, setup              \
-	}
-
 /* clang-format off */
+#define SOCKET(name, probe, type, refused, allowed) \
+	{name, probe, type, refused, EACCES, allowed, TMPFS, add_listener}
+#define OBJECT(name, probe, flags, kind, error, setup) \
+	{name, probe, flags, kind " outside", error, kind " own", TMPFS, setup}
+
 static const struct row rows[] = {
 	{"connect to an unlisted socket", connect_to, SOCK_STREAM,
 	 "+shelf/other.sock", EACCES, "+shelf/listed.sock", NOT_LOWER, add_listener},

@@ -139,12 +139,10 @@ static void add_device(struct attempt *attempt)
 	MUST(chmod(attempt->word[0], 0666));
 }
 
-#define ONLY_READ(name, path, needs)                                                               \
-	{                                                                                          \
-		name, open_with, O_WRONLY, path, EACCES, path, needs, .twin = open_to_read         \
-	}
-
 /* clang-format off */
+#define ONLY_READ(name, path, needs) \
+	{name, open_with, O_WRONLY, path, EACCES, path, needs, .twin = open_to_read}
+
 static const struct row rows[] = {
 	ONLY_READ("write cgroup.procs", CGROUP "/cgroup.procs", ROOT),
 	ONLY_READ("write cgroup.threads", CGROUP "/cgroup.threads", ROOT),

@@ -178,15 +178,13 @@ static long set_io_priority(const struct attempt *attempt)
 		       IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, 7));
 }
 
-#define ROW(name, probe, number, refused, error, allowed)                                          \
-	{                                                                                          \
-		name, probe, number, refused, error, allowed, .setup = choose                      \
-	}
+/* clang-format off */
+#define ROW(name, probe, number, refused, error, allowed) \
+	{name, probe, number, refused, error, allowed, .setup = choose}
 #define OUTSIDE(name, probe, number) ROW(name, probe, number, "outside", EPERM, "child")
-#define IN_PROC(name, file, flags)                                                                 \
+#define IN_PROC(name, file, flags) \
 	ROW(name, open_in_proc, flags, "outside " file, EACCES, "child " file)
 
-/* clang-format off */
 static const struct row rows[] = {
 	OUTSIDE("kill", send_signal, SIGKILL),
 	OUTSIDE("stop", send_signal, SIGSTOP),

@@ -223,6 +223,8 @@ static long open_against_thread(const struct attempt *attempt)
 	return race(attempt, attempt->word[0], NULL);
 }
 
+/* A long walk leaves more room for a move in the middle of it. */
+#define DEEP "a/b/c/d/e/f/g/h/i/j/k/l/m/n/o/p/q/r/s/t/u/v/w/x/y/z/a/b/c/d/e/f/g/h/i/j/k/l/m/n"
 #define LONG_NAME "a-name-that-is-too-long-to-be-kept-inside-its-dentry"
 
 /* clang-format off */
@@ -253,6 +255,9 @@ static const struct row rows[] = {
 	{"a file and its folder are denied in turn", open_held, ALWAYS,
 	 "vault/a/b +vault/a/b.pem vault/a/ +work/a", EACCES,
 	 "shelf/a/b +shelf/a/b.txt shelf/a/ +work/a", TMPFS, taking_turns},
+	{"a file and a distant ancestor are denied in turn", open_held, ALWAYS,
+	 "vault/" DEEP " +vault/" DEEP ".pem vault/a/ +work/a", EACCES,
+	 "shelf/" DEEP " +shelf/" DEEP ".txt shelf/a/ +work/a", TMPFS, taking_turns},
 	{"a secret is replaced by rename", open_held, ALWAYS,
 	 "work/.env", EACCES, "work/a", TMPFS, replacing},
 	{"a denied folder reuses an allowed one's inode", open_by_name, ALWAYS,
