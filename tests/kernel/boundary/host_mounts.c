@@ -175,4 +175,4 @@ static const struct row rows[] = {
 };
 /* clang-format on */
 
-SUBJECT(host_mounts);
+SUBJECT(host_mounts, .shifts = true);

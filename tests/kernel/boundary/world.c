@@ -171,10 +171,12 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return (hash ^ value) * 0x100000001b3;
 }
 
-/* For O_TMPFILE, overlayfs copies the folder up before any hook runs. Only its ctime shows that. */
-static struct timespec change_time(const struct stat *file)
+/* For O_TMPFILE, overlayfs copies the folder up before any hook runs. These fields show that. */
+static void ignore_copy_up(struct stat *folder)
 {
-	return world.upper && S_ISDIR(file->st_mode) ? file->st_mtim : file->st_ctim;
+	folder->st_nlink = 0;
+	folder->st_size = 0;
+	folder->st_ctim = (struct timespec){0};
 }
 
 uint64_t world_fingerprint(void)
@@ -183,16 +185,14 @@ uint64_t world_fingerprint(void)
 	uint64_t sum = 0;
 
 	for (FTSENT *entry; (entry = fts_read(walk));) {
-		const struct stat *file = entry->fts_statp;
-		uint64_t facts[] = {file->st_ino,
-				    file->st_mode,
-				    file->st_uid,
-				    file->st_nlink,
-				    file->st_size,
-				    file->st_mtim.tv_sec,
-				    file->st_mtim.tv_nsec,
-				    change_time(file).tv_sec,
-				    change_time(file).tv_nsec};
+		struct stat file = *entry->fts_statp;
+
+		if (world.upper && S_ISDIR(file.st_mode))
+			ignore_copy_up(&file);
+		uint64_t facts[] = {
+			file.st_ino,          file.st_mode,        file.st_uid,
+			file.st_nlink,        file.st_size,        file.st_mtim.tv_sec,
+			file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
 		uint64_t hash = entry->fts_level;
 
 		for (size_t i = 0; i < COUNT_OF(facts); i++)
