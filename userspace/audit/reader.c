@@ -25,6 +25,7 @@ struct log_reader {
 	off_t offset;  /* of the block's end, in a plain file */
 	uint64_t number;
 	bool is_complete; /* a later segment exists */
+	bool syncs;
 
 	char *block;
 	size_t start, end, unfinished;
@@ -123,6 +124,8 @@ int log_reader_seek_time(struct log_reader *reader, uint64_t milliseconds)
 /* A segment that has aged out since it was listed is passed over. */
 static int open_segment(struct log_reader *reader, uint64_t first)
 {
+	if (reader->syncs)
+		log_reader_sync(reader);
 	close_segment(reader);
 	reader->next_first = first + 1;
 	reader->offset = 0;
@@ -222,8 +225,9 @@ size_t log_reader_unfinished(const struct log_reader *reader)
 	return reader->unfinished;
 }
 
-void log_reader_sync(const struct log_reader *reader)
+void log_reader_sync(struct log_reader *reader)
 {
+	reader->syncs = true;
 	if (reader->fd >= 0 && !reader->packed)
 		(void)fdatasync(reader->fd);
 }

@@ -29,5 +29,5 @@ int log_reader_seek_time(struct log_reader *reader, uint64_t milliseconds);
 int log_reader_next(struct log_reader *reader, struct log_line *line);
 /* After log_reader_next() gave 0: the size of a last line that has no line break yet. */
 size_t log_reader_unfinished(const struct log_reader *reader);
-/* Makes sure that a power cut cannot take back the lines that were read so far. */
-void log_reader_sync(const struct log_reader *reader);
+/* Makes sure that a power cut cannot take back any line that was read since the first call. */
+void log_reader_sync(struct log_reader *reader);

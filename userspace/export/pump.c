@@ -166,6 +166,7 @@ int pump_run(const struct pump_plan *plan)
 	AUTO(log_reader) *reader = log_reader_new(plan->folder);
 	struct pump pump = {.plan = plan, .reader = reader, .stopping = plan->once};
 
+	log_reader_sync(reader);
 	cursor_load(plan->cursor, &pump.cursor);
 	int err = cursor_save(plan->cursor, &pump.cursor) ?: resume(&pump);
 	while (!err && !(err = fill_batch(&pump)) && (pump.batch.count || !pump.stopping)) {
