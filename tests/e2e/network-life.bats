@@ -33,8 +33,8 @@ resolver_port() {
 start_approver() {
 	mkfifo -m 666 "$log.answers"
 	exec {answers}<>"$log.answers"
-	local input=$log.answers log=$log.asked
-	in_background alice paddock approve
+	local typed=$log.answers log=$log.asked
+	input=$typed in_background alice paddock approve
 	wait_until grep -q Waiting "$log"
 }
 

@@ -132,7 +132,7 @@ teardown() { end_network_test; }
 @test "a rule for every domain does not open this host's services" {
 	echo '{"permissions": {"allow": ["WebFetch(domain:*)"]}}' >"$SETTINGS"
 	echo-server "$MOCK/service.pid" 127.0.0.1 6379
-	run -1 confined -- bash -c 'curl -sS unlisted.example.test; : </dev/tcp/localhost/6379'
+	run -1 confined -- bash -c 'curl -sS unlisted.example.test; : </dev/tcp/127.0.0.1/6379'
 	[[ $output == "hello from unlisted.example.test"*"Operation not permitted"* ]]
 }
 
@@ -160,5 +160,5 @@ teardown() { end_network_test; }
 		read -r <&"${COPROC[0]}"
 		/usr/bin/python3 sockets.py connect a.sock own.sock @own docker.sock @outside
 		kill $!'
-	[[ $output == "connected connected connected EACCES E"[AP]* ]]
+	[[ $output == "connected connected connected EACCES EACCES"* ]]
 }
