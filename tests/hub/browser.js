@@ -91,7 +91,7 @@ const steps = {
         ...chart.data.datasets.map((set) => set.data.reduce((a, b) => Number(a) + Number(b))),
       ]),
     );
-    assert.deepEqual(drawn, [[true, 7, 51, 12]]);
+    assert.deepEqual(drawn, [[true, 51, 12, 7]]);
     await photograph(page, "overview");
     await page.locator(".alarming a").click();
     await hasRows(page, 1);
@@ -182,8 +182,8 @@ const steps = {
       "wiped",
       "quiet",
       "stopped",
-      "trial",
       "drifter",
+      "trial",
     ]);
   },
 

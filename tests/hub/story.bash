@@ -51,8 +51,8 @@ a_run() {
 tell_story() {
 	report_as laptop < <(SANDBOX=3fa9c2d41b07 a_run && heartbeat a1b2c3d4)
 	report_as trial < <(SANDBOX=77e0d5a9c3b1 OWNER=ci MODE=audit \
-		violation 30 connect '"example.test:443"' '"unlisted domain"' 12 && heartbeat a1b2c3d4 1)
-	report_as drifter < <(heartbeat 99ff00aa)
+		violation 30 connect '"example.test:443"' '"unlisted domain"' 12 && heartbeat a1b2c3d4)
+	report_as drifter < <(heartbeat 99ff00aa 1)
 	report_as stopped < <(heartbeat a1b2c3d4 0 daemon-stop)
 	report_as quiet < <(heartbeat a1b2c3d4)
 	report_as wiped < <(heartbeat a1b2c3d4)

@@ -186,7 +186,7 @@ pages_tell_the_story() {
 	log_in
 	tell_story
 	[[ $(page /api/hosts '[.hosts[] | .name + ":" + .state] | join(" ")') == \
-		'drifter:enforcing laptop:enforcing quiet:silent stopped:stopped trial:auditing unused:new wiped:enforcing' ]]
+		'drifter:auditing laptop:enforcing quiet:silent stopped:stopped trial:auditing unused:new wiped:enforcing' ]]
 	[[ $(page /api/hosts '[.hosts[] | select(.drifted == 1 or .fault != "").name]') == '["drifter","wiped"]' ]]
 	[[ $(page '/api/overview?range=7d' '[.credentials[0].count, .rules[0].value, .users[0].count]') == '[7,"Read(.env)",51]' ]]
 	[[ $(page '/api/events?user=dev&q=ENV' '[.events[].count]') == '[40]' ]]

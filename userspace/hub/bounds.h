@@ -32,6 +32,8 @@
 #define LOGINS_PER_MINUTE 10
 #define SESSION_LIFE (12 * HOUR)
 #define SILENT_AFTER (3 * MINUTE)
+/* Most runs end between two heartbeats, so one in audit mode marks its host for a while. */
+#define AUDITING_FOR DAY
 
 #define PAGE_ROWS 100
 /* A filter that no index serves reads so many events a step, and takes steps for so long. */

@@ -26,6 +26,7 @@ struct host {
 	struct link head;
 	uint64_t highest;
 	int64_t lost;
+	int64_t audited;             /* the latest time at which a sandbox was in audit mode */
 	const char *fault;           /* the first in this batch */
 	const struct record *status; /* the last that describes the host */
 };
@@ -90,6 +91,8 @@ static int add_record(struct commit *commit, struct host *host, const struct rec
 	else
 		add_event(commit, host->name, record, record->identity);
 
+	if (equals(record->mode, "audit") && record->time > host->audited)
+		host->audited = record->time;
 	if (!record->notice) {
 		count_violation(&commit->tallies, host->name, record);
 	} else if (equals(record->operation, "events-lost")) {
@@ -226,10 +229,11 @@ static int store_host(struct db *db, const struct host *host)
 {
 	int err = db_run(db,
 			 "UPDATE hosts SET seen = ?, log = ?, sequence = ?, hash = ?, highest = ?,"
-			 " lost = lost + ?, fault = coalesce(nullif(fault, ''), ?) WHERE name = ?",
+			 " lost = lost + ?, fault = coalesce(nullif(fault, ''), ?),"
+			 " audited = coalesce(nullif(?, 0), audited) WHERE name = ?",
 			 VALUES(NUMBER(now()), TEXT(host->head.log), NUMBER(host->head.sequence),
 				TEXT(host->head.hash), NUMBER(host->highest), NUMBER(host->lost),
-				TEXT(host->fault ?: ""), TEXT(host->name)));
+				TEXT(host->fault ?: ""), NUMBER(host->audited), TEXT(host->name)));
 
 	return err || !host->status ? err : store_status(db, host);
 }

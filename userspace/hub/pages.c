@@ -128,15 +128,16 @@ int page_policy(struct request *request, cJSON *page)
 /* A host has drifted if its managed settings are not the commonest in the fleet. */
 int page_hosts(struct request *request, cJSON *page)
 {
-	return db_rows(hub_db(request->hub), cJSON_AddArrayToObject(page, "hosts"),
-		       "SELECT name, seen, sequence, hash, fault, lost, version, managed,"
-		       " settings_error, sandboxes,"
-		       " CASE WHEN token = '' THEN 'revoked' WHEN seen = 0 THEN 'new'"
-		       " WHEN stopped = 1 THEN 'stopped' WHEN seen < ? THEN 'silent'"
-		       " WHEN auditing > 0 THEN 'auditing' ELSE 'enforcing' END AS state,"
-		       " CASE WHEN token <> '' AND version <> '' AND managed <> (SELECT managed"
-		       " FROM hosts WHERE token <> '' AND version <> '' GROUP BY managed"
-		       " ORDER BY count(*) DESC, managed DESC LIMIT 1) THEN 1 ELSE 0 END AS drifted"
-		       " FROM hosts ORDER BY name",
-		       VALUES(NUMBER(now() - SILENT_AFTER)));
+	return db_rows(
+		hub_db(request->hub), cJSON_AddArrayToObject(page, "hosts"),
+		"SELECT name, seen, sequence, hash, fault, lost, version, managed,"
+		" settings_error, sandboxes,"
+		" CASE WHEN token = '' THEN 'revoked' WHEN seen = 0 THEN 'new'"
+		" WHEN stopped = 1 THEN 'stopped' WHEN seen < ? THEN 'silent'"
+		" WHEN auditing > 0 OR audited > ? THEN 'auditing' ELSE 'enforcing' END AS state,"
+		" CASE WHEN token <> '' AND version <> '' AND managed <> (SELECT managed"
+		" FROM hosts WHERE token <> '' AND version <> '' GROUP BY managed"
+		" ORDER BY count(*) DESC, managed DESC LIMIT 1) THEN 1 ELSE 0 END AS drifted"
+		" FROM hosts ORDER BY name",
+		VALUES(NUMBER(now() - SILENT_AFTER), NUMBER(now() - AUDITING_FOR)));
 }

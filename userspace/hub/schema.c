@@ -16,7 +16,7 @@ static const char *const version_1[] = {
 	"CREATE TABLE hosts (name {text} PRIMARY KEY, token {text}, seen" WHOLE ", log {text},"
 	" sequence" WHOLE ", hash {text}, highest" WHOLE ", fault {text}, lost" WHOLE ","
 	" version {text}, managed {text}, settings_error {text}, sandboxes" WHOLE ","
-	" auditing" WHOLE ", stopped" WHOLE ") {updatable}",
+	" auditing" WHOLE ", audited" WHOLE ", stopped" WHOLE ") {updatable}",
 	"CREATE INDEX hosts_by_token ON hosts (token)",
 
 	"CREATE TABLE events (id {id}, time" WHOLE ", host {text}, sandbox {text}, username {text},"

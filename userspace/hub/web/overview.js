@@ -45,20 +45,20 @@ function draw(canvas, data) {
     data: {
       labels: starts.map((time) => (data.span < DAY ? utc(time).slice(11, 16) : utc(time).slice(5, 10))),
       datasets: [
-        {
-          ...bars,
-          label: "On credentials",
-          data: series(data, "credential"),
-          backgroundColor: colour("bad"),
-          stack: "credentials",
-          order: 0,
-        },
         { ...bars, label: "Refused", data: series(data, "refused"), backgroundColor: colour("series") },
         {
           ...bars,
           label: "Recorded only",
           data: series(data, "recorded"),
           backgroundColor: colour("series-2"),
+        },
+        {
+          ...bars,
+          label: "Of both, on credentials",
+          data: series(data, "credential"),
+          backgroundColor: colour("bad"),
+          stack: "credentials",
+          order: 0,
         },
       ],
     },
@@ -68,7 +68,13 @@ function draw(canvas, data) {
       interaction: { mode: "index", intersect: false },
       onClick: (_, [bar]) =>
         bar && navigate(url("/events", { since: starts[bar.index], until: starts[bar.index] + data.span })),
-      plugins: { legend: { align: "end", labels: { boxWidth: 10, boxHeight: 10 } } },
+      plugins: {
+        tooltip: { itemSort: (a, b) => a.datasetIndex - b.datasetIndex },
+        legend: {
+          align: "end",
+          labels: { boxWidth: 10, boxHeight: 10, sort: (a, b) => (a.datasetIndex ?? 0) - (b.datasetIndex ?? 0) },
+        },
+      },
       scales: {
         x: { grid: { display: false, borderColor: colour("line") }, ticks: { maxRotation: 0, autoSkipPadding: 24 } },
         y: {

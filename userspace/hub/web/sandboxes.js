@@ -102,7 +102,7 @@ function ruleGroups(rules, hits) {
   return [...groups].map(([source, members]) =>
     h(
       "details",
-      { open: members[0].scope !== "profile" || members.some(hitsOf) },
+      { open: !["profile", "default"].includes(shown(members[0].scope)) || members.some(hitsOf) },
       h(
         "summary",
         "",
