@@ -81,7 +81,8 @@ demo:
 	@BUILD='$(abspath $(BUILD))' tests/demo/run
 
 bench:
-	$(call prepare,guest workload,all $(UNCACHED_PADDOCK) $(TOOLS) $(BENCHMARKS))
-	@BUILD='$(abspath $(BUILD))' tests/bench/run
+	$(call prepare,guest workload bench,all $(UNCACHED_PADDOCK) $(TOOLS) $(BENCHMARKS))
+	@BUILD='$(abspath $(BUILD))' KERNELS='$(KERNELS)' ONLY='$(ONLY)' SETTINGS='$(SETTINGS)' \
+		tests/bench/run
 
 .PHONY: native-programs guest-programs test test-native test-guest test-soak demo bench

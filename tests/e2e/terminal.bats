@@ -40,7 +40,7 @@ enter() {
 }
 
 @test "an interactive shell keeps its terminal and its job control" {
-	enter "paddock run -- env PS1='inner> ' bash --norc"
+	enter "paddock run -- env HISTFILE= PS1='inner> ' bash --norc"
 	shows '^inner>'
 	enter 'sh -c "echo on \$(tty); exec sleep 1000"'
 	shows '^on /dev/pts/'

@@ -5,7 +5,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const uint32_t cells[TABLE_HEADER_CELLS + 2] = {
-		[TABLE_PATH_START] = TABLE_HEADER_CELLS, [TABLE_HEADER_CELLS + 1] = TABLE_HEADER_CELLS};
+		[TABLE_PATH_START] = TABLE_HEADER_CELLS,
+		[TABLE_HEADER_CELLS + 1] = TABLE_HEADER_CELLS};
 	const struct table table = {cells, COUNT_OF(cells)};
 	AUTO_FREE char *text = xstrndup((const char *)data, size);
 	AUTO(mounts) *mounts = NULL;

@@ -40,7 +40,8 @@ cJSON *start_request(const char *settings)
 	AUTO_REQUEST policy = {0};
 	cJSON *request = control_request("start");
 
-	if (policy_request_from_environment(&policy) || policy_request_add_settings(&policy, settings))
+	if (policy_request_from_environment(&policy) ||
+	    policy_request_add_settings(&policy, settings))
 		say("%s", last_error());
 	cJSON_AddItemToObject(request, "policy", policy_request_to_json(&policy));
 	return request;

@@ -21,7 +21,10 @@ static int await_start(int daemon)
 	AUTO_JSON *reply = NULL;
 	int err = message_receive(daemon, &reply, NULL);
 
-	return err ?: json_text(reply, "error") ? fail(-EREMOTEIO, "%s", json_text(reply, "error")) : 0;
+	return err
+		       ?: json_text(reply, "error")
+			  ? fail(-EREMOTEIO, "%s", json_text(reply, "error"))
+			  : 0;
 }
 
 /* All ask before any waits, as a burst of jobs would. */
@@ -34,8 +37,9 @@ static int one_round(size_t size, const char *denied, const cJSON *request, cons
 		members[i] = (struct member){waiting_child(denied), -1};
 	for (size_t i = 0; i < size && !err; i++) {
 		members[i].daemon = control_connect();
-		err = members[i].daemon < 0 ? members[i].daemon
-					    : send_start(members[i].daemon, request, members[i].pid);
+		err = members[i].daemon < 0
+			      ? members[i].daemon
+			      : send_start(members[i].daemon, request, members[i].pid);
 	}
 	for (size_t i = 0; i < size && !err; i++)
 		err = await_start(members[i].daemon);
@@ -53,7 +57,8 @@ int main(int argc, char **argv)
 {
 	struct rlimit files;
 
-	if (argc < 5 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || getrlimit(RLIMIT_NOFILE, &files) ||
+	if (argc < 5 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    getrlimit(RLIMIT_NOFILE, &files) ||
 	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max}))
 		return 2;
 	size_t size = strtoul(argv[1], NULL, 10), rounds = strtoul(argv[2], NULL, 10);

@@ -109,8 +109,12 @@ int main(int argc, char **argv)
 		const char *name;
 		int (*perform)(int daemon, const char *argument);
 	} acts[] = {
-		{"send", send_text},	      {"too-much", send_too_much}, {"process", confine_process},
-		{"child", confine_child},     {"leave", ask_and_leave},	   {"never-read", never_read},
+		{"send", send_text},
+		{"too-much", send_too_much},
+		{"process", confine_process},
+		{"child", confine_child},
+		{"leave", ask_and_leave},
+		{"never-read", never_read},
 		{"hog", hog},
 	};
 	int daemon = control_connect();

@@ -11,13 +11,14 @@ static void foreign_bytes_become_plain_text(void **state)
 {
 	static const char *const cases[][2] = {
 		{"", ""},
-		{"caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\x90\xb4", "caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\x90\xb4"},
+		{"caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\x90\xb4",
+		 "caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\x90\xb4"},
 		{"\x1b[2J\n\x7f", "\\x1b[2J\\x0a\\x7f"},
-		{"\xc2\x9b", "\\xc2\\x9b"},		     /* CSI */
-		{"\xd8\x9c", "\\xd8\\x9c"},		     /* a direction mark */
-		{"\xc0\xaf", "\\xc0\\xaf"},		     /* "/", too long */
-		{"\xed\xa0\x80", "\\xed\\xa0\\x80"},	     /* a surrogate */
-		{"\xff\xe2\x82", "\\xff\\xe2\\x82"},	     /* cut short */
+		{"\xc2\x9b", "\\xc2\\x9b"},          /* CSI */
+		{"\xd8\x9c", "\\xd8\\x9c"},          /* a direction mark */
+		{"\xc0\xaf", "\\xc0\\xaf"},          /* "/", too long */
+		{"\xed\xa0\x80", "\\xed\\xa0\\x80"}, /* a surrogate */
+		{"\xff\xe2\x82", "\\xff\\xe2\\x82"}, /* cut short */
 	};
 
 	(void)state;

@@ -65,7 +65,8 @@ static void a_damaged_table_is_refused(void **state)
 	struct mounts *mounts = NULL;
 
 	(void)state;
-	assert_int_equal(mounts_parse("22 1 0:21 / / rw - ext4 a rw\n23 22 0:22 /\n", &mounts), -EINVAL);
+	assert_int_equal(mounts_parse("22 1 0:21 / / rw - ext4 a rw\n23 22 0:22 /\n", &mounts),
+			 -EINVAL);
 	assert_non_null(strstr(last_error(), "line 2"));
 }
 
@@ -93,7 +94,8 @@ static void the_view_leads_from_superblocks_to_mount_points(void **state)
 
 	for (uint32_t row = TABLE_HEADER_CELLS; row < COUNT_OF(cells); row += 2)
 		cells[row + 1] = row + 2;
-	view_build(&(struct view_inputs){.id = 7, .clock = 3, .mounts = *state, .table = &counter}, &view);
+	view_build(&(struct view_inputs){.id = 7, .clock = 3, .mounts = *state, .table = &counter},
+		   &view);
 
 	const struct view_node *top = edge(&view, 0, &btrfs, sizeof(btrfs));
 	assert_int_equal(top->states[0], 0);
@@ -101,7 +103,8 @@ static void the_view_leads_from_superblocks_to_mount_points(void **state)
 	const struct view_node *home = edge(&view, top->node, "/@home", 6);
 	assert_int_equal(home->states[0], TABLE_HEADER_CELLS + 2 * strlen("/home"));
 	assert_int_equal(edge(&view, top->node, "/@", 2)->states[0], TABLE_HEADER_CELLS);
-	assert_int_equal(edge(&view, edge(&view, home->node, "/ann", 4)->node, "/my work", 8)->node, 0);
+	assert_int_equal(edge(&view, edge(&view, home->node, "/ann", 4)->node, "/my work", 8)->node,
+			 0);
 
 	/* A name that fills a piece ends with an empty one, or longer names would match it too. */
 	const struct view_node *full =

@@ -1,0 +1,84 @@
+# The parts of the benchmark beyond single system calls.
+# shellcheck disable=SC2154  # wrapper_of sets $wrapper.
+
+prepare_parts() {
+	if wanted programs; then
+		as_user alice git -C source init --quiet
+		as_user alice git -C source -c core.compression=0 add .
+		as_user alice git -C source -c gc.auto=0 commit --quiet --message Start
+		as_user alice mkdir build/sources
+		as_user alice tar -C build/sources -x < <(tar -C "$REPOSITORY/userspace" -c base)
+	fi
+	if wanted network; then
+		start_mock_network --log-facility=/dev/null
+		truncate -s 64M "$MOCK/files/bulk"
+	fi
+}
+
+# shellcheck disable=SC2016  # Expanded in the sandbox.
+measure_programs() {
+	under "$1" bash -ec '
+		stopwatch git-status 3 git -C source status --short
+		stopwatch rg 3 rg --threads 1 --count define source
+		mkdir build/unpacked
+		stopwatch tar-x 1 tar -C build/unpacked -xf /scratch/source.tar
+		cd build/sources
+		stopwatch C-build 1 gcc -D_GNU_SOURCE -I. -c base/{error,memory,text,file}.c' |
+		record programs "$1"
+	rm -rf build/unpacked
+	sleep 5
+}
+
+measure_start() {
+	wrapper_of "$1"
+	[[ $1 != paddock || -z $SETTINGS ]] || wrapper=(paddock run --settings "$SETTINGS" --)
+	as_user alice stopwatch large-tree 3 "${wrapper[@]}" true | record start "$1"
+	# sandbox-runtime searches the tree for its globs, so also try it on an empty one.
+	mount -t tmpfs -o uid="$(id -u alice)" tmpfs "$PROJECT"
+	(cd "$PROJECT" && as_user alice stopwatch empty-tree 3 "${wrapper[@]}" true) | record start "$1"
+	umount --lazy "$PROJECT"
+}
+
+measure_parts() { # SANDBOX
+	if wanted programs && [[ $1 =~ ^(bare|Landlock|AppArmor|paddock)$ ]]; then
+		measure_programs "$1"
+	fi
+	! wanted start || measure_start "$1"
+	if wanted network && [[ $1 =~ ^(bare|paddock)$ ]]; then
+		under "$1" network api.example.test | record network "$1"
+	fi
+}
+
+daemon_kilobytes() {
+	local daemon pid
+	daemon=$(<"$DAEMON_PID_FILE")
+	for pid in "$daemon" $(pgrep -P "$daemon"); do
+		cat "/proc/$pid/smaps_rollup"
+	done | awk '/^Pss:/ { sum += $2 } END { print sum }'
+}
+
+# All that is not free or page cache, so kernel maps, cgroups and sockets count too.
+used_kilobytes() {
+	awk '/^MemTotal/ { used = $2 } /^(MemFree|Cached):/ { used -= $2 } /^Shmem:/ { used += $2 }
+		END { print used }' /proc/meminfo
+}
+
+# With 1,000 other sandboxes running. Their own processes are part of the memory figure.
+measure_crowd() {
+	wanted memory || return 0
+	local idle before
+	idle=$(daemon_kilobytes) before=$(used_kilobytes)
+	mkfifo -m 666 /scratch/{up,down}
+	as_user alice crowd 1000 1 "/home/alice/.ssh/id_ed25519" "$POLICIES/10.json" \
+		'echo >/scratch/up; cat /scratch/down' >/dev/null &
+	read -r </scratch/up
+	sleep 2
+	record memory paddock <<-END
+		daemon-and-helpers-idle $idle
+		daemon-for-each-sandbox $((($(daemon_kilobytes) - idle) / 1000))
+		host-for-each-sandbox-and-its-process $((($(used_kilobytes) - before) / 1000))
+	END
+	under paddock syscalls "${WARM_OPENS[@]}" | record scale paddock:among-1000
+	echo >/scratch/down
+	wait $!
+}
