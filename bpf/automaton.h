@@ -46,9 +46,15 @@ INLINE __u32 table_class(const struct table *table, __u8 byte)
 #define TABLE_HANDLE const struct table
 #endif
 
+/* The cell that holds the next state. */
+INLINE __u32 automaton_edge(const struct table *table, __u32 state, __u8 byte)
+{
+	return state + 1 + table_class(table, byte);
+}
+
 INLINE __u32 automaton_step(TABLE_HANDLE *table, __u32 state, __u8 byte)
 {
-	return state ? table_cell(table, state + 1 + table_class(table, byte)) : 0;
+	return state ? table_cell(table, automaton_edge(table, state, byte)) : 0;
 }
 
 INLINE __u32 automaton_run(TABLE_HANDLE *table, __u32 state, const char *bytes, __u32 length)

@@ -3,8 +3,8 @@
 
 #include <linux/stat.h>
 
-#include "naming.h"
 #include "owner.h"
+#include "quick.h"
 #include "report.h"
 
 /* A filesystem that the sandbox mounted starts empty, so nothing on it needs protecting. */
@@ -47,7 +47,7 @@ INLINE __u32 kind_of(const struct inode *inode)
 
 /* Why `access` to the file is refused, if it is. Leaves the file's position in `search`. */
 INLINE enum reason judge(struct slot *slot, struct dentry *dentry, __u32 access,
-			 struct search *search, bool quickly)
+			 struct search *search)
 {
 	if ((access & ACCESS_WRITE) && !(access & ACCESS_DEVICE)) {
 		__u32 magic = dentry->d_sb->s_magic;
@@ -58,9 +58,7 @@ INLINE enum reason judge(struct slot *slot, struct dentry *dentry, __u32 access,
 			return REASON_KERNEL_FILESYSTEM;
 	}
 
-	enum reason reason = quickly && locate_quickly(slot, dentry, search)
-				     ? REASON_NONE
-				     : locate(slot, address_of(dentry), search);
+	enum reason reason = locate(slot, address_of(dentry), search);
 	if (reason == REASON_UNKNOWN_FILESYSTEM) {
 		struct super_block *sb = dentry->d_sb;
 
@@ -84,11 +82,14 @@ INLINE enum reason judge(struct slot *slot, struct dentry *dentry, __u32 access,
 INLINE int check(struct slot *slot, struct dentry *dentry, enum operation operation, __u32 access)
 {
 	bool opening = operation == OP_READ || operation == OP_WRITE;
-	struct search search = {0};
 
+	if (opening && (!(access & ACCESS_WRITE) || !steers_kernel(dentry->d_sb->s_magic)) &&
+	    allowed_at_a_glance(slot, dentry, access))
+		return 0;
 	if (needs_no_judging(dentry))
 		return 0;
-	enum reason reason = judge(slot, dentry, access, &search, opening);
+	struct search search = {0};
+	enum reason reason = judge(slot, dentry, access, &search);
 	if (!reason)
 		return 0;
 	if ((opening || operation == OP_TRUNCATE) &&
@@ -154,7 +155,7 @@ INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry 
 
 	if (acting_for_mounter())
 		return 0;
-	request.reason = judge(slot, to, request.access, &search, false);
+	request.reason = judge(slot, to, request.access, &search);
 	if (request.reason) {
 		request.dentry = (__u64)to;
 		return hook_result(refuse_file(slot, &request, EACCES));
@@ -165,7 +166,7 @@ INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry 
 	struct position target = search.walk.position;
 	__u32 table = search.walk.table;
 
-	request.reason = judge(slot, from, request.access, &search, false);
+	request.reason = judge(slot, from, request.access, &search);
 	request.dentry = (__u64)from;
 	if (request.reason)
 		return hook_result(

@@ -16,7 +16,6 @@
 #endif
 
 #define CACHE_BITS 14
-#define QUICK_DEPTH 24
 #define TRAIL_LENGTH 4
 /* How much repeated work a file may cost while its name keeps changing, in folders visited. */
 #define RETRY_BUDGET (1 << 20)
@@ -33,12 +32,14 @@ struct {
 	__type(value, __u32);
 } unmounts SEC(".maps");
 
+union cached_position {
+	struct position position;
+	__u64 words[3];
+};
+
 /* Written without a lock. A torn entry fails its seal, as an entry for another folder does. */
 static struct cached_folder {
-	union {
-		struct position position;
-		__u64 words[3];
-	};
+	union cached_position content;
 	__u64 seal;
 } cached_folders[1 << CACHE_BITS];
 
@@ -79,43 +80,48 @@ struct search {
 	__u32 spent;
 };
 
-INLINE __u64 cache_key(const struct search *search)
+INLINE __u64 cache_key(__u64 folder, __u64 print, __u32 view)
 {
-	const __u32 *born = births_at(search->folder);
-	__u64 incarnation = (__u64)(born ? *born : 0) << 32 | search->walk.key.view;
+	const __u32 *born = births_at(folder);
 
-	return mix(mix(search->print, search->folder), incarnation);
+	return mix(mix(print, folder), (__u64)(born ? *born : 0) << 32 | view);
 }
 
-INLINE __u64 seal(__u64 key, const struct position *position)
+INLINE __u64 seal(__u64 key, const __u64 words[3])
 {
-	const __u64 *words = (const __u64 *)position;
-
 	return mix(mix(mix(key, words[0]), words[1]), words[2]);
+}
+
+INLINE bool cache_read(__u64 key, union cached_position *out)
+{
+	const struct cached_folder *entry = &cached_folders[key >> (64 - CACHE_BITS)];
+
+	for (int i = 0; i < 3; i++)
+		out->words[i] = READ_ONCE(entry->content.words[i]);
+	return entry->seal == seal(key, out->words);
 }
 
 GLOBAL int cache_get(struct search *search)
 {
-	if (!search)
-		return false;
-	__u64 key = cache_key(search);
-	const struct cached_folder *entry = &cached_folders[key >> (64 - CACHE_BITS)];
-	__u64 *words = (__u64 *)&search->walk.position;
+	union cached_position found;
 
-	for (int i = 0; i < 3; i++)
-		words[i] = READ_ONCE(entry->words[i]);
-	return entry->seal == seal(key, &search->walk.position);
+	if (!search ||
+	    !cache_read(cache_key(search->folder, search->print, search->walk.key.view), &found))
+		return false;
+	search->walk.position = found.position;
+	return true;
 }
 
 GLOBAL int cache_put(struct search *search)
 {
 	if (!search)
 		return false;
-	__u64 key = cache_key(search);
+	__u64 key = cache_key(search->folder, search->print, search->walk.key.view);
 	struct cached_folder *entry = &cached_folders[key >> (64 - CACHE_BITS)];
+	const union cached_position content = {search->walk.position};
 
-	entry->position = search->walk.position;
-	entry->seal = seal(key, &search->walk.position);
+	entry->content = content;
+	entry->seal = seal(key, content.words);
 	return true;
 }
 
@@ -274,41 +280,4 @@ GLOBAL int locate(const struct slot *slot, __u64 file, struct search *search)
 	search->spent = 0;
 	bpf_loop(2 * RETRY_BUDGET, attempt, &context, 0);
 	return search->reason;
-}
-
-/*
- * One attempt that only succeeds from the cache. It reads through typed pointers, which is much
- * cheaper to run but dearer to verify, so it serves open() alone.
- */
-INLINE bool locate_quickly(const struct slot *slot, struct dentry *file, struct search *search)
-{
-	union rules rules = {.word = READ_ONCE(slot->rules.word)};
-	__u32 count = READ_ONCE(file->d_seq.seqcount.sequence);
-	struct dentry *at = READ_ONCE(file->d_parent);
-	__u64 print = print_seed;
-
-	if (at == file || (count & 1))
-		return false;
-	search->folder = (__u64)at;
-	/* No print in the cache has an odd count in it or stops short of the root. */
-#pragma unroll
-	for (int height = 0; height < QUICK_DEPTH; height++) {
-		__u32 folder_count = READ_ONCE(at->d_seq.seqcount.sequence);
-		struct dentry *parent = READ_ONCE(at->d_parent);
-
-		if (parent == at)
-			goto at_root;
-		print = mix(print, folder_count);
-		at = parent;
-	}
-	return false;
-at_root:
-	search->print = print;
-	search->walk.table = rules.table;
-	search->walk.key.view = rules.view;
-	return cache_get(search) &&
-	       walk_name(&search->walk, (__u64)READ_ONCE(file->d_name.name),
-			 READ_ONCE(file->d_name.len)) &&
-	       READ_ONCE(file->d_seq.seqcount.sequence) == count &&
-	       READ_ONCE(slot->rules.word) == rules.word;
 }

@@ -20,7 +20,7 @@ struct {
 struct position {
 	__u32 node;              /* in the view; 0 once no mount starts further down */
 	__u32 states[MAX_NAMES]; /* one for each name that differs; the first 0 ends them */
-};
+} __attribute__((aligned(8)));
 
 /* Numbers only, so that global functions can take it. */
 struct walk {
@@ -32,31 +32,44 @@ struct walk {
 	__u32 verdict; /* of the position */
 };
 
-/* Returns false if there is no room, or if `state` says that matching failed. */
+/* Returns false if there is no room. */
 INLINE bool position_add(struct position *position, __u32 state)
 {
-#pragma unroll
+#pragma nounroll
 	for (int i = 0; i < MAX_NAMES; i++) {
 		if (!position->states[i])
 			position->states[i] = state;
 		if (position->states[i] == state)
-			return state;
+			return true;
 	}
 	return false;
+}
+
+/* Runs up to `limit` bytes from a state that is not 0. Returns false if a page is missing. */
+INLINE bool match(__u32 table_index, const char *bytes, __u64 length, __u64 limit, __u32 *state,
+		  __u32 *verdict)
+{
+	struct table table;
+	__u32 found;
+
+	if (length > limit || !table_open(&table, table_index))
+		return false;
+#pragma nounroll
+	for (__u64 i = 0; i < length; i++)
+		if (!table_read(&table, automaton_edge(&table, *state, bytes[i]), state))
+			return false;
+	if (!*state || !table_read(&table, *state, &found))
+		return false;
+	*verdict |= found;
+	return true;
 }
 
 /* Runs `length` bytes of the piece from `state`, and adds the result to the position. */
 GLOBAL int walk_match(struct walk *walk, __u32 state, __u32 length)
 {
-	struct table table;
-
-	if (!walk || !table_open(&table, walk->table))
-		return false;
-#pragma nounroll
-	for (__u64 i = 0; i < PIECE_SIZE && i < length; i++)
-		state = automaton_step(&table, state, walk->key.piece[i]);
-	walk->verdict |= automaton_verdict(&table, state);
-	return position_add(&walk->position, state);
+	return walk &&
+	       match(walk->table, walk->key.piece, length, PIECE_SIZE, &state, &walk->verdict) &&
+	       position_add(&walk->position, state);
 }
 
 /* The verifier takes a key from the stack only. */

@@ -30,7 +30,7 @@ struct {
 struct table {
 	void *pages;
 	const struct table_page *first, *current;
-	__u32 current_number;
+	__u32 current_start; /* the index of its first cell */
 };
 
 #define TABLE_HANDLE struct table
@@ -44,22 +44,35 @@ INLINE bool table_open(struct table *table, __u32 index)
 		return false;
 	key = 0;
 	table->first = table->current = bpf_map_lookup_elem(table->pages, &key);
-	table->current_number = 0;
+	table->current_start = 0;
 	return table->first;
 }
 
-INLINE __u32 table_cell(struct table *table, __u32 index)
+/* Returns false if the table has no such cell. */
+INLINE bool table_read(struct table *table, __u32 index, __u32 *cell)
 {
-	if (__builtin_expect(index >> TABLE_PAGE_BITS != table->current_number, 0)) {
+	__u64 offset = index - table->current_start;
+
+	barrier_var(offset);
+	if (__builtin_expect(offset >= TABLE_PAGE_CELLS, 0)) {
 		__u32 number = index >> TABLE_PAGE_BITS;
 		const struct table_page *page = bpf_map_lookup_elem(table->pages, &number);
 
 		if (!page)
-			return 0;
+			return false;
 		table->current = page;
-		table->current_number = number;
+		table->current_start = number << TABLE_PAGE_BITS;
+		offset = index & (TABLE_PAGE_CELLS - 1);
 	}
-	return table->current->cells[index & (TABLE_PAGE_CELLS - 1)];
+	*cell = table->current->cells[offset];
+	return true;
+}
+
+INLINE __u32 table_cell(struct table *table, __u32 index)
+{
+	__u32 cell;
+
+	return table_read(table, index, &cell) ? cell : 0;
 }
 
 INLINE __u32 table_class(const struct table *table, __u8 byte)
