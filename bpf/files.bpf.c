@@ -104,8 +104,8 @@ INLINE int check_open(struct slot *slot, struct file *file, enum operation opera
 
 		if (is_raw_device(S_ISBLK(mode), device >> MINOR_BITS,
 				  device & ((1U << MINOR_BITS) - 1)))
-			return refuse_outright(slot, dentry, operation, REASON_RAW_DEVICE, 0,
-					       EACCES);
+			return refuse_name(slot, dentry, operation, access, REASON_RAW_DEVICE,
+					   EACCES);
 		access |= ACCESS_DEVICE;
 	}
 	return check(slot, dentry, operation, access | kind_of(inode));

@@ -12,7 +12,6 @@
 
 struct request {
 	__u64 dentry;
-	__u32 number;
 	__u16 access;
 	__u8 operation;
 	__u8 reason;
@@ -26,10 +25,17 @@ GLOBAL int refuse_file(struct slot *slot, const struct request *request, int err
 
 	if (draft) {
 		draft->report.access = request->access;
-		draft->report.number = request->number;
 		report_target_file(draft, request->dentry);
 	}
 	return report_refusal(slot, draft, request->reason, error);
+}
+
+INLINE int refuse_name(struct slot *slot, struct dentry *dentry, enum operation operation,
+		       __u32 access, enum reason reason, int error)
+{
+	struct request request = {(__u64)dentry, access, operation, reason};
+
+	return hook_result(refuse_file(slot, &request, error));
 }
 
 /* Pipes, sockets, memfds and namespaces have no name. overlayfs repeats requests on its layers. */
@@ -58,7 +64,7 @@ INLINE enum reason judge(struct slot *slot, struct dentry *dentry, __u32 access,
 			return REASON_KERNEL_FILESYSTEM;
 	}
 
-	enum reason reason = locate(slot, address_of(dentry), search);
+	enum reason reason = locate(slot, search, address_of(dentry));
 	if (reason == REASON_UNKNOWN_FILESYSTEM) {
 		struct super_block *sb = dentry->d_sb;
 
@@ -82,22 +88,22 @@ INLINE enum reason judge(struct slot *slot, struct dentry *dentry, __u32 access,
 INLINE int check(struct slot *slot, struct dentry *dentry, enum operation operation, __u32 access)
 {
 	bool opening = operation == OP_READ || operation == OP_WRITE;
+	bool is_busy = opening || operation == OP_CREATE || operation == OP_REMOVE;
+	struct search search;
 
-	if (opening && (!(access & ACCESS_WRITE) || !steers_kernel(dentry->d_sb->s_magic)) &&
-	    allowed_at_a_glance(slot, dentry, access))
+	search.folder = 0;
+	if ((is_busy && allowed_at_a_glance(slot, dentry, access, &search)) ||
+	    needs_no_judging(dentry))
 		return 0;
-	if (needs_no_judging(dentry))
-		return 0;
-	struct search search = {0};
+	search = (struct search){.folder = search.folder,
+				 .folder_print = search.folder ? search.folder_print : 0};
 	enum reason reason = judge(slot, dentry, access, &search);
 	if (!reason)
 		return 0;
 	if ((opening || operation == OP_TRUNCATE) &&
 	    held_as_stdio((__u64)BPF_CORE_READ(dentry, d_inode), access))
 		return 0;
-
-	struct request request = {(__u64)dentry, 0, access, operation, reason};
-	return hook_result(refuse_file(slot, &request, EACCES));
+	return refuse_name(slot, dentry, operation, access, reason, EACCES);
 }
 
 /* The same for a hook that has not yet looked whether the task is in a sandbox. */
@@ -108,18 +114,12 @@ INLINE int check_current(struct dentry *dentry, enum operation operation, __u32 
 	return slot ? check(slot, dentry, operation, access) : 0;
 }
 
-INLINE int refuse_outright(struct slot *slot, struct dentry *dentry, enum operation operation,
-			   enum reason reason, __u32 number, int error)
-{
-	struct request request = {(__u64)dentry, number, 0, operation, reason};
-
-	return hook_result(refuse_file(slot, &request, error));
-}
-
 /* Moves the position into the folder. Fails if a mount's root would move along with it. */
 INLINE bool enter_folder(struct walk *walk)
 {
-	return !walk->position.node && walk_name(walk, 0, 0);
+	walk->name_left = 0;
+	walk->compares = false;
+	return !(walk->position.node & ~NODE_FOLDS_CASE) && walk_name(walk, 0);
 }
 
 /* Whether every state of `some` is among those of `all`. */
@@ -139,6 +139,22 @@ GLOBAL int states_within(const struct position *some, const struct position *all
 	return !missing;
 }
 
+/* What a new name would give. For a folder that cannot be entered, no table matches. */
+struct prospect {
+	struct position position;
+	__u32 table;
+	bool reachable;
+};
+
+INLINE struct prospect prospect_of(struct walk *walk, __u32 access)
+{
+	bool reachable = decide(walk->verdict, ACCESS_SOCKET);
+
+	if (!(access & ACCESS_NOT_FOLDER) && !enter_folder(walk))
+		return (struct prospect){.table = ~0U};
+	return (struct prospect){walk->position, walk->table, reachable};
+}
+
 /*
  * Judges a second name for a file. Both must be writable, and so readable: the file gains
  * nothing, unless it is a socket that the new name would let be reached. A folder must also leave
@@ -148,36 +164,31 @@ GLOBAL int states_within(const struct position *some, const struct position *all
 INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry *to,
 			  enum operation operation)
 {
-	struct request request = {.access = ACCESS_WRITE | kind_of(from->d_inode),
-				  .operation = operation};
-	bool is_folder = !(request.access & ACCESS_NOT_FOLDER), movable = true;
+	__u32 access = ACCESS_WRITE | kind_of(from->d_inode);
 	struct search search = {0};
 
-	if (acting_for_mounter())
+	if (acting_for_mounter() || (S_ISREG(BPF_CORE_READ(from, d_inode, i_mode)) &&
+				     allowed_at_a_glance(slot, to, access, &search) &&
+				     allowed_at_a_glance(slot, from, access, &search)))
 		return 0;
-	request.reason = judge(slot, to, request.access, &search);
-	if (request.reason) {
-		request.dentry = (__u64)to;
-		return hook_result(refuse_file(slot, &request, EACCES));
-	}
-	if (is_folder)
-		movable = enter_folder(&search.walk);
-	bool reachable = decide(search.walk.verdict, ACCESS_SOCKET);
-	struct position target = search.walk.position;
-	__u32 table = search.walk.table;
+	enum reason reason = judge(slot, to, access, &search);
+	if (reason)
+		return refuse_name(slot, to, operation, access, reason, EACCES);
+	struct prospect target = prospect_of(&search.walk, access);
 
-	request.reason = judge(slot, from, request.access, &search);
-	request.dentry = (__u64)from;
-	if (request.reason)
-		return hook_result(
-			refuse_file(slot, &request, operation == OP_LINK ? EXDEV : EACCES));
-	if (reachable && !decide(search.walk.verdict, ACCESS_SOCKET) &&
-	    S_ISSOCK(BPF_CORE_READ(from, d_inode, i_mode)))
-		movable = false;
-	if (movable && (!is_folder || (table == search.walk.table && enter_folder(&search.walk) &&
-				       states_within(&target, &search.walk.position) &&
-				       states_within(&search.walk.position, &target))))
-		return 0;
-	request.reason = REASON_CHANGES_RULES;
-	return hook_result(refuse_file(slot, &request, EXDEV));
+	reason = judge(slot, from, access, &search);
+	if (reason)
+		return refuse_name(slot, from, operation, access, reason,
+				   operation == OP_LINK ? EXDEV : EACCES);
+	bool keeps_rules;
+	if (access & ACCESS_NOT_FOLDER)
+		keeps_rules = !target.reachable || decide(search.walk.verdict, ACCESS_SOCKET) ||
+			      !S_ISSOCK(BPF_CORE_READ(from, d_inode, i_mode));
+	else
+		keeps_rules = target.table == search.walk.table && enter_folder(&search.walk) &&
+			      states_within(&target.position, &search.walk.position) &&
+			      states_within(&search.walk.position, &target.position);
+	return keeps_rules
+		       ? 0
+		       : refuse_name(slot, from, operation, access, REASON_CHANGES_RULES, EXDEV);
 }

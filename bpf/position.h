@@ -17,6 +17,9 @@ struct {
 	__type(value, struct view_node);
 } views SEC(".maps");
 
+/* In a position's node: every folder of this filesystem ignores case. */
+#define NODE_FOLDS_CASE (1U << 31)
+
 struct position {
 	__u32 node;              /* in the view; 0 once no mount starts further down */
 	__u32 states[MAX_NAMES]; /* one for each name that differs; the first 0 ends them */
@@ -30,6 +33,8 @@ struct walk {
 	__u32 name_left;
 	__u32 table;
 	__u32 verdict; /* of the position */
+	bool compares; /* the dentry's filesystem has its own way to compare names */
+	bool folds;    /* the name is matched in every spelling */
 };
 
 /* Returns false if there is no room. */
@@ -52,6 +57,7 @@ INLINE bool match(__u32 table_index, const char *bytes, __u64 length, __u64 limi
 	struct table table;
 	__u32 found;
 
+	barrier_var(length);
 	if (length > limit || !table_open(&table, table_index))
 		return false;
 #pragma nounroll
@@ -87,14 +93,14 @@ GLOBAL int walk_view(struct walk *walk)
 		return false;
 	const struct view_node *node = view_lookup(walk);
 
-	walk->position.node = 0;
+	walk->position.node &= NODE_FOLDS_CASE;
 	if (!node)
 		return true;
 	if (node->flags & VIEW_ONLY_NAME) {
-		walk->position = (struct position){0};
+		walk->position = (struct position){.node = walk->position.node};
 		walk->verdict = 0;
 	}
-	walk->position.node = node->node;
+	walk->position.node |= node->node;
 #pragma nounroll
 	for (int i = 0; i < MAX_NAMES && node->states[i]; i++)
 		if (!walk_match(walk, node->states[i], 0))
@@ -134,26 +140,35 @@ GLOBAL int walk_piece(struct walk *walk, __u64 skip)
 	barrier_var(size);
 	if (size > PIECE_SIZE ||
 	    (size && bpf_probe_read_kernel(walk->key.piece + skip, size, (void *)walk->name)) ||
-	    !walk_bytes(walk, size + skip))
+	    (!walk->folds && !walk_bytes(walk, size + skip)))
 		return WALK_FAILED;
 	walk->name += size;
 	walk->name_left -= size;
 	return size + skip < PIECE_SIZE ? WALK_DONE : WALK_GOES_ON;
 }
 
-/* Moves on by "/" and the name at `address`. Returns false if that cannot be judged. */
-GLOBAL int walk_name(struct walk *walk, __u64 address, __u32 length)
+#include "folding.h"
+
+/*
+ * Moves on by "/" and the name, in the folder whose dentry is at `address`. Returns false if that
+ * cannot be judged.
+ */
+GLOBAL int walk_name(struct walk *walk, __u64 address)
 {
+	struct dentry *folder = (struct dentry *)address;
 	enum progress progress = WALK_GOES_ON;
 
 	if (!walk)
 		return false;
-	walk->name = address;
-	walk->name_left = length;
+	walk->folds = (walk->position.node & NODE_FOLDS_CASE) ||
+		      (walk->compares && (BPF_CORE_READ(folder, d_inode, i_flags) & S_CASEFOLD));
+	/* Folding moves the states, which leaves only the view for the pieces. */
+	if (walk->folds && walk->position.states[0] && !walk_folded_name(walk))
+		return false;
 #pragma nounroll
 	for (int i = 0; i < MAX_PIECES && progress == WALK_GOES_ON; i++) {
 		progress = walk_piece(walk, i == 0);
-		walk->key.parent = walk->position.node;
+		walk->key.parent = walk->position.node & ~NODE_FOLDS_CASE;
 		if (walk->key.parent && !walk_view(walk))
 			return false;
 	}

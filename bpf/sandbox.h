@@ -7,7 +7,6 @@
 
 /* Verified once for each program, however often it is called. Pointer arguments may be NULL. */
 #define GLOBAL __attribute__((noinline))
-#define OUT_OF_LINE static __attribute__((noinline))
 #define READ_ONCE(value) (*(const volatile __typeof__(value) *)&(value))
 
 /* The daemon limits a sandbox's own subtree to less than this. */
@@ -35,7 +34,7 @@ INLINE struct slot *sandbox_by_id(__u64 cgroup)
 }
 
 /* Every process on the host pays for this, so it calls no helper that it can do without. */
-OUT_OF_LINE struct slot *current_sandbox(void)
+INLINE struct slot *current_sandbox(void)
 {
 	struct kernfs_node *node = bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn;
 

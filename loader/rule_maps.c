@@ -1,11 +1,64 @@
 #include "rule_maps.h"
 
 #include <bpf/bpf.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "base/memory.h"
 
 #define PAGE_BYTES (TABLE_PAGE_CELLS * sizeof(uint32_t))
+
+struct table_change {
+	int tables, pages; /* with no pages, it is a removal */
+	uint32_t index;
+	int err;
+	bool finished;
+	int users;
+};
+
+static void change_release(struct table_change *change)
+{
+	if (__atomic_sub_fetch(&change->users, 1, __ATOMIC_ACQ_REL) == 0)
+		free(change);
+}
+
+static void *make_change(void *data)
+{
+	struct table_change *change = data;
+
+	change->err = change->pages < 0 ? bpf_map_delete_elem(change->tables, &change->index)
+					: bpf_map_update_elem(change->tables, &change->index,
+							      &change->pages, BPF_ANY);
+	__atomic_store_n(&change->finished, true, __ATOMIC_RELEASE);
+	change_release(change);
+	return NULL;
+}
+
+/*
+ * After changing a map of maps, the kernel waits some 20 ms for running programs to end. The
+ * change itself shows at once, so a thread is left to do the waiting.
+ */
+static int change_table(struct enforcer *enforcer, uint32_t index, int pages)
+{
+	struct table_change *change = xcalloc(1, sizeof(*change));
+	pthread_t thread;
+	int err = 0;
+
+	*change = (struct table_change){enforcer_map(enforcer, "tables"), pages, index, .users = 2};
+	if (pthread_create(&thread, NULL, make_change, change))
+		make_change(change);
+	else
+		pthread_detach(thread);
+	while (table_is_installed(enforcer, index) != (pages >= 0)) {
+		if (__atomic_load_n(&change->finished, __ATOMIC_ACQUIRE)) {
+			err = change->err;
+			break;
+		}
+		sched_yield();
+	}
+	change_release(change);
+	return err;
+}
 
 int table_install(struct enforcer *enforcer, uint32_t index, const struct table *table)
 {
@@ -24,7 +77,7 @@ int table_install(struct enforcer *enforcer, uint32_t index, const struct table 
 		memcpy(page, table->cells + first, size < PAGE_BYTES ? size : PAGE_BYTES);
 		err = bpf_map_update_elem(map, &number, page, BPF_ANY);
 	}
-	err = err ?: bpf_map_update_elem(enforcer_map(enforcer, "tables"), &index, &map, BPF_ANY);
+	err = err ?: change_table(enforcer, index, map);
 	return err ? fail_system(err, "the kernel has no room for the policy") : 0;
 }
 
@@ -37,7 +90,8 @@ bool table_is_installed(struct enforcer *enforcer, uint32_t index)
 
 void table_remove(struct enforcer *enforcer, uint32_t index)
 {
-	(void)bpf_map_delete_elem(enforcer_map(enforcer, "tables"), &index);
+	if (table_is_installed(enforcer, index))
+		(void)change_table(enforcer, index, -1);
 }
 
 int view_install(struct enforcer *enforcer, const struct view_key *keys,

@@ -5,6 +5,7 @@
 #define FMODE_READ 0x1
 #define FMODE_WRITE 0x2
 #define SB_NOUSER (1UL << 31)
+#define DCACHE_OP_COMPARE 0x2
 #define S_CASEFOLD (1 << 15)
 #define ATTR_SIZE (1 << 3)
 
@@ -44,6 +45,7 @@ struct inode {
 } RELOCATED;
 
 struct dentry {
+	unsigned int d_flags;
 	struct seqcount_spinlock d_seq;
 	struct dentry *d_parent;
 	struct qstr d_name;

@@ -7,8 +7,10 @@
 /* Here programs keep files side by side, and each may use only its own. */
 static const char *const shared_points[] = {"/dev/shm", "/run/shm"};
 
-/* These find a file under any spelling, and the kernel keeps the one that came first. */
-static const char *const folding_types[] = {"vfat", "msdos", "exfat", "cifs", "smb3", "hfsplus"};
+/* These find a file under any spelling, and the kernel keeps the one that came first.
+ * WSL2 mounts Windows drives as 9p. */
+static const char *const folding_types[] = {"vfat", "msdos",   "exfat", "cifs",
+					    "smb3", "hfsplus", "9p",    "drvfs"};
 
 struct edge {
 	struct view_key key;

@@ -1,0 +1,60 @@
+# Filesystems that find a file under any spelling, and keep the spelling that came first.
+# shellcheck disable=SC2154  # The helpers set variables.
+
+load run-helpers
+
+setup_file() {
+	set_the_scene
+	start_daemon
+}
+
+teardown_file() { clear_the_scene; }
+
+setup() {
+	begin_test
+	image=/scratch/notes/image disk=/scratch/notes/disk
+	truncate -s 16M "$image"
+	mkdir "$disk"
+}
+
+teardown() {
+	cd / && umount "$disk" && rm -r "$image" "$disk"
+}
+
+# Mounting afresh makes the kernel forget the spellings that it has seen.
+every_spelling_is_judged() { # MOUNT_OPTIONS
+	mkdir "$disk/work/Secrets"
+	echo SECRET | tee "$disk"/work/{.env,key.pem,Secrets/a}
+	echo open >"$disk/work/Notes.txt"
+	umount "$disk"
+	mount -o "$1" "$image" "$disk"
+	cd "$disk/work" || return
+	run confined --settings "{\"sandbox\": {\"filesystem\": {\"denyRead\": [\"$PWD/Secrets\"]}}}" -- \
+		cat NOTES.TXT .ENV KEY.Pem sECRETS/A
+	[[ ${lines[0]} == open && $(grep -c 'Permission denied' <<<"$output") == 3 ]]
+	[[ $output != *$'\nSECRET'* && $output == *"Read(./.env)"* ]]
+	[[ $(cat .ENV KEY.Pem sECRETS/A) == $'SECRET\nSECRET\nSECRET' ]]
+}
+
+@test "FAT: no spelling of a denied name opens it, nor does its short name" {
+	mkfs.vfat "$image"
+	mount -o loop,umask=0 "$image" "$disk"
+	mkdir "$disk/work"
+	every_spelling_is_judged loop,umask=0
+	echo 2 >/proc/sys/vm/drop_caches
+	run confined -- cat 'ENV~1'
+	refused
+	[[ $(<'ENV~1') == SECRET ]]
+}
+
+@test "ext4 with casefold: no spelling of a denied name opens it, Unicode ones included" {
+	mkfs.ext4 -q -O casefold "$image"
+	mount -o loop "$image" "$disk"
+	install -d -o alice "$disk/work"
+	chattr +F "$disk/work"
+	every_spelling_is_judged loop
+	echo 2 >/proc/sys/vm/drop_caches
+	run confined -- cat $'\xe2\x84\xaaey.pem' # With the Kelvin sign.
+	refused
+	[[ $(<$'\xe2\x84\xaaey.pem') == SECRET ]]
+}
