@@ -106,9 +106,7 @@ static int load(const struct image *image, const struct btf *kernel, const char 
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = image->name,
 		    .pin_root_path = map_folder,
-		    .kernel_log_level = getenv("PADDOCK_BPF_LOG")
-						? (int)strtol(getenv("PADDOCK_BPF_LOG"), NULL, 10)
-						: 0);
+		    .kernel_log_level = (int)strtol(getenv("PADDOCK_BPF_LOG") ?: "0", NULL, 10));
 	size_t size;
 	const void *bytes = image->bytes(&size);
 	struct bpf_object *object = bpf_object__open_mem(bytes, size, &options);

@@ -18,5 +18,6 @@ int report_ring_fd(const struct report_ring *ring);
 /* As many reports as the ring can hold: reading so many gets all that were waiting. */
 #define WHOLE_RING (RING_SIZE / sizeof(struct report))
 
-/* Hands over the reports that are waiting now, up to `limit`, so that a flood cannot hold up the caller. */
+/* Hands over the reports that are waiting now, up to `limit`, so that a flood cannot hold up the
+ * caller. */
 void report_ring_read(struct report_ring *ring, size_t limit);

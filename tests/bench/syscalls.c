@@ -127,12 +127,13 @@ static uint64_t time_opens_among_renames(const struct strings *paths)
 	must(pipe(turns[0]) == 0 && pipe(turns[1]) == 0, "pipe");
 	create("busy");
 	pid_t renamer = fork();
-	for (size_t i = 0; renamer == 0; i++) {
-		if (i == paths->count || read(turns[0][0], &turn, 1) != 1)
-			_exit(0);
-		rename_to_backup("busy");
-		rename_back("busy");
-		must(write(turns[1][1], &turn, 1) == 1, "pipe");
+	if (renamer == 0) {
+		for (size_t i = 0; i < paths->count && read(turns[0][0], &turn, 1) == 1; i++) {
+			rename_to_backup("busy");
+			rename_back("busy");
+			must(write(turns[1][1], &turn, 1) == 1, "pipe");
+		}
+		_exit(0);
 	}
 	FOR_EACH(path, paths) {
 		must(write(turns[0][1], &turn, 1) == 1 && read(turns[1][0], &turn, 1) == 1, "pipe");

@@ -1,5 +1,5 @@
 # Edits to settings while sandboxes run.
-# shellcheck disable=SC2016,SC2154  # Scripts expand in the sandbox; the helpers set variables.
+# shellcheck disable=SC2016,SC2088,SC2154  # Scripts expand in the sandbox; the helpers set variables.
 
 load run-helpers
 

@@ -1,5 +1,5 @@
 # `paddock run` under the hardened example, as an ordinary user.
-# shellcheck disable=SC2016,SC2154  # Scripts expand in the sandbox; the helpers set variables.
+# shellcheck disable=SC2016,SC2088,SC2154  # Scripts expand in the sandbox; the helpers set variables.
 
 load run-helpers
 

@@ -141,7 +141,7 @@ static int on_connection(sd_event_source *source, int listener, uint32_t events,
 	sd_event_source_set_io_fd_own(client->source, true);
 	LIST_INSERT_HEAD(&server->clients, client, link);
 	client = NULL;
-	socket = -1;
+	(void)MOVE_FD(socket);
 	return 0;
 }
 

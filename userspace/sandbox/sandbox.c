@@ -137,7 +137,7 @@ int sandbox_watch(struct sandbox *sandbox)
 	if (err < 0)
 		return fail_system(err, "cannot watch %s", path);
 	sd_event_source_set_io_fd_own(sandbox->watch, true);
-	fd = -1;
+	(void)MOVE_FD(fd);
 	return 0;
 }
 
