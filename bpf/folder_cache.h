@@ -60,12 +60,12 @@ INLINE __u64 cache_key(__u64 folder, __u64 print, __u32 view)
 {
 	const __u32 *born = births_at(folder);
 
-	return mix(mix(print, folder), (__u64)(born ? *born : 0) << 32 | view);
+	return (mix(print, folder) ^ ((__u64)(born ? *born : 0) << 32 | view)) * GOLDEN_RATIO;
 }
 
 INLINE __u64 seal(__u64 key, const __u64 words[3])
 {
-	return mix(mix(mix(key, words[0]), words[1]), words[2]);
+	return (((key ^ words[0]) * GOLDEN_RATIO ^ words[1]) * GOLDEN_RATIO) ^ words[2];
 }
 
 INLINE bool cache_read(__u64 key, union cached_position *out)

@@ -50,15 +50,13 @@ INLINE bool position_add(struct position *position, __u32 state)
 	return false;
 }
 
-/* Runs up to `limit` bytes from a state that is not 0. Returns false if a page is missing. */
-INLINE bool match(__u32 table_index, const char *bytes, __u64 length, __u64 limit, __u32 *state,
-		  __u32 *verdict)
+/* Runs the bytes from a state that is not 0. Returns false if a page is missing. */
+INLINE bool match(__u32 table_index, const char *bytes, __u64 length, __u32 *state, __u32 *verdict)
 {
 	struct table table;
 	__u32 found;
 
-	barrier_var(length);
-	if (length > limit || !table_open(&table, table_index))
+	if (!table_open(&table, table_index))
 		return false;
 #pragma nounroll
 	for (__u64 i = 0; i < length; i++)
@@ -70,11 +68,11 @@ INLINE bool match(__u32 table_index, const char *bytes, __u64 length, __u64 limi
 	return true;
 }
 
-/* Runs `length` bytes of the piece from `state`, and adds the result to the position. */
+/* Runs `length` bytes of the piece, and adds the result to the position. The mask is for the
+ * verifier. */
 GLOBAL int walk_match(struct walk *walk, __u32 state, __u32 length)
 {
-	return walk &&
-	       match(walk->table, walk->key.piece, length, PIECE_SIZE, &state, &walk->verdict) &&
+	return walk && match(walk->table, walk->key.piece, length & 31, &state, &walk->verdict) &&
 	       position_add(&walk->position, state);
 }
 

@@ -8,47 +8,61 @@
 #include "naming.h"
 
 #define QUICK_DEPTH 20
-#define QUICK_NAME_SIZE 48
-
-/* Tells a verdict that permits nothing from one that could not be had. */
-#define VERDICT_JUDGED (1U << 30)
+#define QUICK_NAME_SIZE 64
+#define QUICK_NAMES 2 /* WSL2 mounts its root twice */
 
 /* Numbers only, so that a global function can take it. */
 struct glance {
 	__u64 folder, print;
 	union rules rules;
-	char bytes[QUICK_NAME_SIZE];
+	union {
+		char bytes[8 + QUICK_NAME_SIZE]; /* "/" is the last of the first eight */
+		__u64 words[1 + QUICK_NAME_SIZE / 8];
+	};
 };
 
-GLOBAL __u32 glance_match(const struct glance *glance, __u32 state, __u32 length)
-{
-	__u32 verdict = VERDICT_JUDGED;
-
-	return glance && match(glance->rules.table, glance->bytes, length, QUICK_NAME_SIZE, &state,
-			       &verdict)
-		       ? verdict
-		       : 0;
-}
-
-GLOBAL __u32 glance_verdict(struct glance *glance, __u64 name, __u64 length)
+/* Gives 0, which permits nothing, unless the folder is in the cache. */
+GLOBAL __u32 glance_verdict(const struct glance *glance, __u32 length)
 {
 	union cached_position folder;
 	__u32 verdict = 0;
 
-	if (!glance || length >= QUICK_NAME_SIZE ||
-	    bpf_probe_read_kernel(glance->bytes + 1, length, (void *)name) ||
-	    !cache_read(cache_key(glance->folder, glance->print, glance->rules.view), &folder) ||
-	    folder.position.node)
+	if (!glance ||
+	    !cache_read(cache_key(glance->folder, glance->print, glance->rules.view), &folder))
 		return 0;
-#pragma nounroll
-	for (int i = 0; i < MAX_NAMES && folder.position.states[i]; i++) {
-		__u32 more = glance_match(glance, folder.position.states[i], length + 1);
+	/* The mask changes nothing. Unlike a comparison, it bounds copies on the stack too. */
+	__u64 size = (length + 1) & (QUICK_NAME_SIZE - 1);
+	if (folder.position.node || !folder.position.states[0] ||
+	    folder.position.states[QUICK_NAMES])
+		return 0;
+#pragma unroll
+	for (int i = 0; i < QUICK_NAMES; i++) {
+		__u32 state = folder.position.states[i];
 
-		if (!more)
+		if (state && !match(glance->rules.table, &glance->bytes[7], size, &state, &verdict))
 			return 0;
-		verdict |= more;
 	}
 	return verdict;
+}
+
+/* Short names lie within the dentry, from where they can be read without a call. */
+INLINE bool copy_name(struct glance *glance, struct dentry *file, __u64 length)
+{
+	const unsigned char *name = READ_ONCE(file->d_name.name);
+
+	if (bpf_core_field_exists(file->d_iname) && length <= sizeof(file->d_iname) &&
+	    name == file->d_iname) {
+		const __u64 *words = (const __u64 *)file->d_iname;
+
+#pragma unroll
+		for (__u64 i = 0; i < sizeof(file->d_iname) / 8; i++)
+			if (i == 0 || 8 * i < length)
+				glance->words[1 + i] = READ_ONCE(words[i]);
+		return true;
+	}
+	barrier_var(length);
+	return length < QUICK_NAME_SIZE - 1 &&
+	       !bpf_probe_read_kernel(&glance->bytes[8], length, name);
 }
 
 /* No print in the cache has an odd count in it or stops short of the root, so neither is checked.
@@ -60,11 +74,11 @@ INLINE bool take_print(struct dentry *at, __u64 *print)
 	*print = 0;
 #pragma unroll
 	for (int height = 0; height < QUICK_DEPTH; height++) {
-		__u32 count = READ_ONCE(at->d_seq.seqcount.sequence);
 		struct dentry *parent = READ_ONCE(at->d_parent);
 
 		if (parent == at)
 			return true;
+		__u32 count = READ_ONCE(at->d_seq.seqcount.sequence);
 		*print += link_print(seed, count, (char *)parent - (char *)at);
 		at = parent;
 	}
@@ -88,13 +102,13 @@ static __attribute__((noinline)) bool allowed_at_a_glance(const struct slot *slo
 	    ((access & ACCESS_WRITE) && steers_kernel(file->d_sb->s_magic)) ||
 	    !take_print(folder, &print))
 		return false;
-	struct glance glance = {(__u64)folder, print, rules, "/"};
+	struct glance glance = {(__u64)folder, print, rules, {.bytes[7] = '/'}};
+	__u32 length = READ_ONCE(file->d_name.len);
 
 	search->folder = (__u64)folder;
 	search->folder_print = print;
-	return decide(glance_verdict(&glance, (__u64)READ_ONCE(file->d_name.name),
-				     READ_ONCE(file->d_name.len)),
-		      access) &&
+	return copy_name(&glance, file, length) &&
+	       decide(glance_verdict(&glance, length), access) &&
 	       READ_ONCE(file->d_seq.seqcount.sequence) == count &&
 	       READ_ONCE(slot->rules.word) == rules.word;
 }

@@ -50,6 +50,7 @@ struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
 	struct inode *d_inode;
+	unsigned char d_iname[32]; /* at least */
 	struct super_block *d_sb;
 } RELOCATED;
 

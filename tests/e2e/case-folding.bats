@@ -5,6 +5,7 @@ load run-helpers
 
 setup_file() {
 	set_the_scene
+	modprobe --all loop vfat
 	start_daemon
 }
 
@@ -14,7 +15,7 @@ setup() {
 	begin_test
 	image=/scratch/notes/image disk=/scratch/notes/disk
 	truncate -s 16M "$image"
-	mkdir "$disk"
+	mkdir -p "$disk"
 }
 
 teardown() {

@@ -34,8 +34,10 @@ tags_differ_from() {
 }
 
 @test "kill -9, a restart and an upgrade leave no gap, and every refusal is accounted for" {
+	# On one CPU, since older QEMUs crash when one runs the hooks that another is attaching.
+	taskset --cpu-list --pid 0 "$BASHPID"
 	in_background alice paddock run --events "$events" -- \
-		nice -n 19 hammer -/project/.env -198.51.100.1:9 +/project/README.md
+		nice -n 10 hammer -/project/.env -198.51.100.1:9 +/project/README.md
 	wait_until grep -q started "$log"
 	before=$(open_program_tags)
 	signal_daemon KILL
