@@ -54,6 +54,7 @@ INLINE bool copy_name(struct glance *glance, struct dentry *file, __u64 length)
 	    name == file->d_iname) {
 		const __u64 *words = (const __u64 *)file->d_iname;
 
+		barrier_var(words); /* or libbpf would try to fit each load to the array's size */
 #pragma unroll
 		for (__u64 i = 0; i < sizeof(file->d_iname) / 8; i++)
 			if (i == 0 || 8 * i < length)
