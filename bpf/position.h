@@ -59,9 +59,11 @@ INLINE bool match(__u32 table_index, const char *bytes, __u64 length, __u32 *sta
 	if (!table_open(&table, table_index))
 		return false;
 #pragma nounroll
-	for (__u64 i = 0; i < length; i++)
-		if (!table_read(&table, automaton_edge(&table, *state, bytes[i]), state))
+	for (long left = (long)length; left > 0; left--) {
+		barrier_var(left); /* Linux 6.1 sees the end only of a loop that counts down. */
+		if (!table_read(&table, automaton_edge(&table, *state, *bytes++), state))
 			return false;
+	}
 	if (!*state || !table_read(&table, *state, &found))
 		return false;
 	*verdict |= found;

@@ -39,11 +39,33 @@ measure_start() {
 	umount --lazy "$PROJECT"
 }
 
+# From a managed edit to the first refusal under it.
+# shellcheck disable=SC2016  # Expanded in the sandbox.
+measure_managed_edit() {
+	local edited refused
+	mkdir -p /etc/claude-code
+	as_user alice touch watched
+	{
+		read -r
+		sleep 1
+		edited=${EPOCHREALTIME/./}
+		echo "{\"permissions\": {\"deny\": [\"Read(/$PROJECT/watched)\"]}}" \
+			>/etc/claude-code/managed-settings.json
+		read -r refused
+	} < <(under paddock bash -c 'echo; while true <watched; do sleep 0.01; done
+		echo "${EPOCHREALTIME/./}"' 2>/dev/null)
+	rm /etc/claude-code/managed-settings.json
+	echo "managed-edit $(((refused - edited) * 1000))" | record start paddock
+}
+
 measure_parts() { # SANDBOX
 	if wanted programs && [[ $1 =~ ^(bare|Landlock|AppArmor|paddock)$ ]]; then
 		measure_programs "$1"
 	fi
-	! wanted start || measure_start "$1"
+	if wanted start; then
+		measure_start "$1"
+		[[ $1 != paddock ]] || measure_managed_edit
+	fi
 	if wanted network && [[ $1 =~ ^(bare|paddock)$ ]]; then
 		under "$1" network api.example.test | record network "$1"
 	fi
