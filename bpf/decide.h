@@ -22,6 +22,11 @@ enum verdict {
 	VERDICT_HOST = 1 << 9,              /* from TABLE_HOST_START: allowed, and not denied */
 	VERDICT_PROGRAM_DENIED = 1 << 10,   /* from TABLE_PROGRAM_START: refused at exec */
 	VERDICT_PROGRAM_RECORDED = 1 << 11, /* likewise: userspace looks at the arguments */
+
+	VERDICT_CLIENT =
+		1 << 12, /* a file or host that is open to the first process, come what may */
+	VERDICT_OWN_FILES = 1 << 13,   /* a file may be created here, and changed by its makers */
+	VERDICT_PLACEHOLDER = 1 << 14, /* an empty read-only file may be created and removed here */
 };
 
 enum access {
@@ -45,6 +50,7 @@ enum reason {
 	REASON_CHANGES_RULES,
 	REASON_OUTSIDE,
 	REASON_NEVER_INSIDE,
+	REASON_CLIENT,
 
 	REASON_SOCKET_KIND = 16,
 	REASON_FOREIGN_SOCKET,
@@ -79,6 +85,12 @@ INLINE bool decide(__u32 verdict, __u32 access)
 	if ((access & ACCESS_NOT_FOLDER) && (verdict & VERDICT_FOLDER_ONLY))
 		return false;
 	return verdict_has(verdict, VERDICT_WRITE, VERDICT_WRITE_DENIED);
+}
+
+/* Whether the first process has a right of its own. */
+INLINE bool decide_for_client(__u32 verdict, __u32 access)
+{
+	return (verdict & VERDICT_CLIENT) && !(access & (ACCESS_SOCKET | ACCESS_DEVICE));
 }
 
 /* The kernel keeps these out of its exported header. */

@@ -108,7 +108,8 @@ INLINE int check_open(struct slot *slot, struct file *file, enum operation opera
 					   EACCES);
 		access |= ACCESS_DEVICE;
 	}
-	return check(slot, dentry, operation, access | kind_of(inode));
+	return check_knowing(slot, dentry, operation, access | kind_of(inode),
+			     (struct circumstances){.file = operation == OP_RECEIVE ? NULL : file});
 }
 
 SEC("lsm/file_open")
@@ -152,13 +153,16 @@ int BPF_PROG(receive, struct file *file)
 #define CHANGE_FILE (ACCESS_WRITE | ACCESS_NOT_FOLDER)
 
 SEC("lsm/inode_create")
-int BPF_PROG(create, struct inode *folder, struct dentry *dentry)
+int BPF_PROG(create, struct inode *folder, struct dentry *dentry, unsigned short mode)
 {
+	struct slot *slot = current_sandbox();
+
 	/* O_CREAT asks before it looks the name up, as with >/dev/stdout. procfs creates nothing.
 	 */
-	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
+	if (!slot || dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
 		return 0;
-	return check_current(dentry, OP_CREATE, CHANGE_FILE);
+	return check_knowing(slot, dentry, OP_CREATE, CHANGE_FILE,
+			     (struct circumstances){.creates = true, .mode = mode});
 }
 
 SEC("lsm/inode_mknod")

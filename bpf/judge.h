@@ -3,7 +3,8 @@
 
 #include <linux/stat.h>
 
-#include "owner.h"
+#include "client.h"
+#include "exceptions.h"
 #include "quick.h"
 #include "report.h"
 
@@ -81,11 +82,15 @@ INLINE enum reason judge(struct slot *slot, struct dentry *dentry, __u32 access,
 
 	if ((search->walk.verdict & VERDICT_OWN) && is_own_or_free(slot, dentry))
 		access |= ACCESS_OWN;
-	return decide(search->walk.verdict, access) ? REASON_NONE : REASON_POLICY;
+	if (decide(search->walk.verdict, access) ||
+	    (decide_for_client(search->walk.verdict, access) && current_is_client(slot)))
+		return REASON_NONE;
+	return REASON_POLICY;
 }
 
 /* Judges one name, and gives the hook's result. */
-INLINE int check(struct slot *slot, struct dentry *dentry, enum operation operation, __u32 access)
+INLINE int check_knowing(struct slot *slot, struct dentry *dentry, enum operation operation,
+			 __u32 access, struct circumstances known)
 {
 	bool opening = operation == OP_READ || operation == OP_WRITE;
 	bool is_busy = opening || operation == OP_CREATE || operation == OP_REMOVE;
@@ -103,7 +108,18 @@ INLINE int check(struct slot *slot, struct dentry *dentry, enum operation operat
 	if ((opening || operation == OP_TRUNCATE) &&
 	    held_as_stdio((__u64)BPF_CORE_READ(dentry, d_inode), access))
 		return 0;
+	if (reason == REASON_POLICY && !(access & (ACCESS_SOCKET | ACCESS_DEVICE))) {
+		int result = make_exception(slot, dentry, operation, search.walk.verdict, known);
+
+		if (result <= 0)
+			return hook_result(result);
+	}
 	return refuse_name(slot, dentry, operation, access, reason, EACCES);
+}
+
+INLINE int check(struct slot *slot, struct dentry *dentry, enum operation operation, __u32 access)
+{
+	return check_knowing(slot, dentry, operation, access, (struct circumstances){0});
 }
 
 /* The same for a hook that has not yet looked whether the task is in a sandbox. */

@@ -2,6 +2,7 @@
  * The network's hooks. The LSM hooks see every task on the host. The others see the sockets that
  * were made in a sandbox, whoever holds them.
  */
+#include "client.h"
 #include "network_packets.h"
 
 INLINE bool is_permitted_kind(int family, int type, int protocol)
@@ -57,6 +58,7 @@ int BPF_PROG(label_socket, struct socket *socket, int family, int type, int prot
 	state->cgroup = slot->cgroup;
 	state->netns = sk->__sk_common.skc_net.net->net_cookie;
 	state->is_kernel = kern != 0;
+	state->is_client = current_is_client(slot);
 	state->is_stream = type == SOCK_STREAM && (family == AF_INET || family == AF_INET6);
 	current_actor(&state->actor);
 	return 0;
@@ -80,7 +82,7 @@ GLOBAL int check_destination(struct slot *slot, struct socket_state *state, __u6
 		__builtin_memcpy(&flow.address, to.v6, sizeof(flow.address));
 	flow.port = bpf_ntohs(to.port);
 	if (is_dns(slot, state, flow.port) || address_is_loopback(&flow.address) ||
-	    (granted(slot, &flow) & GRANT_CONNECT))
+	    (granted(slot, state, &flow) & GRANT_CONNECT))
 		return 0;
 
 	struct draft *draft = report_begin(slot, OP_CONNECT, REASON_POLICY);
@@ -162,7 +164,7 @@ GLOBAL int check_listener(struct bpf_sock_addr *call, struct socket_state *state
 	enum receiver receiver = receiver_of(call, state, flow);
 	if (was_steered(state, &flow->address, flow->port))
 		return receiver == RECEIVER_RESOLVER;
-	if (receiver != RECEIVER_OTHER || (granted(slot, flow) & GRANT_CONNECT))
+	if (receiver != RECEIVER_OTHER || (granted(slot, state, flow) & GRANT_CONNECT))
 		return PASS;
 	state->has_reported = false;
 	return refuse_flow(state, flow, OP_CONNECT, REASON_POLICY);

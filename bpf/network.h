@@ -30,7 +30,7 @@ struct socket_state {
 	__u64 cgroup; /* the sandbox */
 	__u64 netns;
 	struct actor actor;
-	bool is_kernel, is_stream;
+	bool is_kernel, is_stream, is_client;
 
 	__u16 steered_port; /* the resolver's, once a query has been steered there */
 	union address name_server;
@@ -114,15 +114,18 @@ INLINE struct network_slot *network_slot_of(const struct socket_state *state)
 #define NO_ENTRY (1 << 16)
 
 /* The flags of the grant, or NO_ENTRY. */
-GLOBAL int granted(const struct slot *slot, const struct flow *flow)
+GLOBAL int granted(const struct slot *slot, const struct socket_state *state,
+		   const struct flow *flow)
 {
-	if (!slot || !flow)
+	if (!slot || !state || !flow)
 		return 0;
 
 	struct grant_key key =
 		grant_key(slot->cgroup, slot->rules.table, &flow->address, flow->port);
 	const struct grant *grant = bpf_map_lookup_elem(&grants, &key);
-	return grant ? (int)grant->flags : NO_ENTRY;
+	if (!grant)
+		return NO_ENTRY;
+	return (__u8)(grant->flags | (state->is_client ? grant->flags >> GRANT_CLIENT_SHIFT : 0));
 }
 
 INLINE void describe_peer(struct peer *peer, const struct flow *flow)

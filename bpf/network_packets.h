@@ -155,7 +155,7 @@ INLINE int judge_datagram(struct __sk_buff *skb, struct socket_state *state,
 	if (was_steered(state, &flow->address, flow->port))
 		return DROP;
 	if (receiver == RECEIVER_OWN || receiver == RECEIVER_NONE ||
-	    (granted(slot, flow) & (GRANT_LOCAL | GRANT_PROXY)) == GRANT_LOCAL ||
+	    (granted(slot, state, flow) & (GRANT_LOCAL | GRANT_PROXY)) == GRANT_LOCAL ||
 	    (receiver == RECEIVER_CALLER && allows_local_binding(slot)))
 		return PASS;
 	return refuse_flow(state, flow, OP_SEND, REASON_POLICY);
@@ -215,7 +215,7 @@ GLOBAL int judge_destination(struct __sk_buff *skb, struct socket_state *state,
 		}
 	}
 
-	int flags = granted(slot, flow);
+	int flags = granted(slot, state, flow);
 	if (!(flags & GRANT_CONNECT))
 		return refuse_connection(state, flow, OP_CONNECT, REASON_POLICY);
 	if (stays_here && !(flags & GRANT_LOCAL) &&
@@ -236,8 +236,9 @@ GLOBAL int judge_again(struct socket_state *state, const struct flow *flow)
 	if (!state || !slot || !flow)
 		return DROP;
 
-	int flags = granted(slot, flow);
-	if (state->parser.named && !host_is_allowed(&state->parser, slot->rules.table))
+	int flags = granted(slot, state, flow);
+	if (state->parser.named &&
+	    !host_is_allowed(&state->parser, slot->rules.table, state->is_client))
 		return refuse_connection(state, flow, OP_FIRST_BYTES, REASON_POLICY);
 	if ((flags & GRANT_CONNECT) || (state->parser.named && flags == NO_ENTRY))
 		return PASS;
@@ -371,6 +372,7 @@ INLINE int judge_caller(struct __sk_buff *skb, struct socket_state *state)
 			    packet.flow.port, IPPROTO_TCP};
 	if (skb->ifindex == LOOPBACK_IFINDEX &&
 	    (packet_receiver(skb, state, &flow) == RECEIVER_OWN ||
+	     state->is_client || /* a browser calls back at login */
 	     allows_local_binding(sandbox_by_id(state->cgroup))))
 		return PASS;
 	return refuse_flow(state, &flow, OP_ACCEPT, REASON_INBOUND);

@@ -30,6 +30,8 @@ enum grant_flag {
 	GRANT_DENIED = 1 << 4,   /* by a rule, so the entry is needed to end open connections */
 };
 
+#define GRANT_CLIENT_SHIFT 8 /* the same flags again, for the client's sockets alone */
+
 struct grant {
 	__u32 flags;
 	__u32 epoch; /* in which it was written */

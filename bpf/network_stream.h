@@ -32,7 +32,7 @@ static long match_port_digit(__u32 index, struct host_match *match)
 	return 0;
 }
 
-GLOBAL int host_is_allowed(struct first_bytes *parser, __u32 table)
+GLOBAL int host_is_allowed(struct first_bytes *parser, __u32 table, __u32 for_client)
 {
 	struct host_match match = {0};
 
@@ -43,7 +43,8 @@ GLOBAL int host_is_allowed(struct first_bytes *parser, __u32 table)
 	bpf_loop(parser->name_size, match_name_byte, &match, 0);
 	match.state = automaton_step(&match.table, match.state, ':');
 	bpf_loop(MAX_PORT_DIGITS, match_port_digit, &match, 0);
-	return (automaton_verdict(&match.table, match.state) & VERDICT_HOST) != 0;
+	return (automaton_verdict(&match.table, match.state) &
+		(VERDICT_HOST | (for_client ? VERDICT_CLIENT : 0))) != 0;
 }
 
 GLOBAL int parse_byte(struct first_bytes *parser, __u32 byte)
@@ -85,7 +86,8 @@ static long read_byte(__u32 index, struct stream_reader *reader)
 	__u64 at = state->cursor++ - state->chunk_start;
 	barrier_var(at);
 	int finding = parse_byte(&state->parser, state->chunk[at % CHUNK_SIZE]);
-	if (finding == FOUND_NAME && host_is_allowed(&state->parser, reader->slot->rules.table))
+	if (finding == FOUND_NAME &&
+	    host_is_allowed(&state->parser, reader->slot->rules.table, state->is_client))
 		finding = FOUND_NOTHING;
 	state->finding = finding;
 	return finding != FOUND_NOTHING || state->parser.stage == STAGE_DONE;

@@ -4,7 +4,7 @@
 #include "decide.h"
 #include "sandbox.h"
 
-/* The sandbox that made a terminal, a shared memory file, or the root of a filesystem. */
+/* The sandbox that made a terminal, a file in a shared folder, or the root of a filesystem. */
 struct {
 	__uint(type, BPF_MAP_TYPE_INODE_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);

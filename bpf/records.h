@@ -42,7 +42,8 @@ struct slot {
 	__u32 flags;
 	__u32 launcher; /* `paddock run`, which shares the command's process group */
 	__u16 resolver_port;
-	__u16 unused[5];
+	__u16 unused;
+	__u64 created; /* CLOCK_MONOTONIC, in nanoseconds; 0 if there is no client */
 };
 
 /* Stored in events, so values only ever get added. */

@@ -1,4 +1,5 @@
 /* Every way to act on a process outside the sandbox, or on the enforcer itself. */
+#include "client.h"
 #include "report.h"
 
 #include <linux/fcntl.h>
@@ -8,14 +9,21 @@ INLINE int check_task(struct task_struct *target, enum operation operation, bool
 {
 	struct slot *slot = current_sandbox();
 
-	if (!slot || task_is_inside(slot, target))
+	if (!slot)
 		return 0;
+	enum reason reason = REASON_OUTSIDE;
+	if (task_is_inside(slot, target)) {
+		/* With a new limit, a signal would make the client dump its memory. */
+		if (operation == OP_SIGNAL || !is_client(slot, target) || current_is_client(slot))
+			return 0;
+		reason = REASON_CLIENT;
+	}
 	if (!worth_a_report)
 		return slot->flags & SLOT_AUDIT ? 0 : -EPERM;
 	/* A signal to the command's own process group meets the launcher too. */
 	if (operation == OP_SIGNAL && (__u32)target->tgid == slot->launcher)
 		return -EPERM;
-	return hook_result(refuse_number(slot, operation, REASON_OUTSIDE, target->tgid));
+	return hook_result(refuse_number(slot, operation, reason, target->tgid));
 }
 
 /* Signal 0 only asks whether a process exists, and EPERM answers that. */

@@ -4,6 +4,7 @@
 /* BTF holds no macros. These have kept their values in every supported kernel. */
 #define FMODE_READ 0x1
 #define FMODE_WRITE 0x2
+#define FMODE_CREATED 0x100000
 #define SB_NOUSER (1UL << 31)
 #define DCACHE_OP_COMPARE 0x2
 #define S_CASEFOLD (1 << 15)
@@ -41,6 +42,7 @@ struct inode {
 	unsigned short i_mode;
 	unsigned int i_flags;
 	__u32 i_rdev;
+	long long i_size;
 	struct super_block *i_sb;
 } RELOCATED;
 

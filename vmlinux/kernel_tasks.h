@@ -58,6 +58,7 @@ struct mm_struct {
 
 struct task_struct {
 	int tgid;
+	__u64 start_time;
 	char comm[16];
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;

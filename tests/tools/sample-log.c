@@ -58,6 +58,7 @@ static void add_every_kind(struct stage *stage)
 	sandbox_report_approval(first, "example.test");
 	sandbox_report_policy(first, true);
 	sandbox_notice(first, "policy-error", "the last good policy stays in force: a comma");
+	sandbox_notice(first, "mcp-servers-changed", "mcpServers changed during the run");
 	trail_host_state(trail, "heartbeat", "the daemon is running", NULL, NULL);
 	trail_host_state(trail, "settings-changed", "settings changed", NULL, "a comma");
 	stage_end(first);

@@ -204,7 +204,9 @@ static bool describe(struct recorder *recorder, const struct report_setting *set
 		return false;
 	memcpy(name, report->actor.name, TASK_NAME_SIZE);
 	bool muted = policy && (policy_mutes(policy, name, violation.target) ||
-				policy_mutes(policy, setting->command, violation.target));
+				policy_mutes(policy, setting->command, violation.target) ||
+				policy_expects(policy, violation.target,
+					       report->actor.parent == setting->launcher));
 	trail->body.size = 0;
 	event_write_body(&trail->body, &setting->origin, &violation, muted);
 	repeat->credential = violation.why.credential;

@@ -37,6 +37,7 @@ struct report_setting {
 	struct event_origin origin;
 	struct violation_context context;
 	const char *command;
+	uint32_t launcher; /* the parent of the first process */
 };
 
 /*

@@ -8,7 +8,7 @@
 #define PAGE_WIDTH 100
 
 static const char usage[] =
-	"Usage: paddock check [--settings FILE|JSON]... [--json]\n"
+	"Usage: paddock check [--settings FILE|JSON]... [--profile claude-code] [--json]\n"
 	"Shows the policy that `paddock run` would enforce here, and what became of every rule.\n"
 	"Exits 0, or 2 if the settings cannot be used.\n";
 

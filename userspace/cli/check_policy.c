@@ -4,6 +4,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "cli/client.h"
 #include "cli/invoker.h"
 #include "cli/options.h"
 
@@ -32,8 +33,10 @@ int preview_failed(void)
 int preview_options(int argc, char **argv, const char *usage, const char *flag, bool *flagged,
 		    struct policy_request *request)
 {
-	const struct option options[] = {
-		{"settings", required_argument, NULL, 's'}, {flag, no_argument, NULL, 'f'}, {0}};
+	const struct option options[] = {{"settings", required_argument, NULL, 's'},
+					 {"profile", required_argument, NULL, 'p'},
+					 {flag, no_argument, NULL, 'f'},
+					 {0}};
 	int option;
 
 	if (become_invoker())
@@ -41,6 +44,8 @@ int preview_options(int argc, char **argv, const char *usage, const char *flag, 
 	while ((option = next_option(argc, argv, options, usage)) > 0) {
 		*flagged |= option == 'f';
 		if (option == 's' && policy_request_add_settings(request, optarg))
+			return preview_failed();
+		if (option == 'p' && profile_read(optarg, &request->has_client))
 			return preview_failed();
 	}
 	if (option == OPTIONS_BAD)

@@ -40,7 +40,7 @@ static void add_rule(struct summary *summary, const struct policy *policy, const
 {
 	if (rule->scope < SCOPE_DEFAULT)
 		summary->fates[rule->fate]++;
-	if (!rule_counts(rule))
+	if (!rule_counts(rule) || rule->flags & RULE_CLIENT)
 		return;
 	summary->on[rule->kind] |= !!(rule->flags & RULE_ON);
 	if (rule->scope == SCOPE_PROFILE)
@@ -49,6 +49,8 @@ static void add_rule(struct summary *summary, const struct policy *policy, const
 		return;
 	else if (rule->scope == SCOPE_DEFAULT && strstr(rule->text, "TMPDIR"))
 		add_item(&summary->of[KIND_ALLOW_WRITE], "a private $TMPDIR");
+	else if (rule->scope == SCOPE_DEFAULT && strstr(rule->text, "caches"))
+		add_item(&summary->of[KIND_ALLOW_WRITE], "package caches");
 	else if (rule->flags & RULE_NEGATION)
 		add_paths(summary, policy,
 			  rule->kind == KIND_DENY_READ ? KIND_ALLOW_READ : KIND_NONE, paths);

@@ -6,6 +6,9 @@
 int command_run(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_why(int argc, char **argv);
+int command_explain(int argc, char **argv);
+int command_learn(int argc, char **argv);
+int command_report(int argc, char **argv);
 int command_trust(int argc, char **argv);
 int command_reload(int argc, char **argv);
 int command_approve(int argc, char **argv);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/window.h"
 #include "control/client.h"
 
 static const char usage[] =
@@ -120,13 +121,39 @@ static int read_through_daemon(const struct wish *wish)
 	return err;
 }
 
+/* A sandbox sees its own latest events, and nothing of the log. */
+static int read_from_inside(const struct wish *wish)
+{
+	__attribute__((cleanup(window_clear))) struct window window = {.listener = -1};
+	int err = wish->query.follow ? fail(-ENOTSUP, "--follow works only outside a sandbox")
+				     : window_look(&window, NULL);
+
+	for (char *rest = window.events.data, *line;
+	     !err && (line = strsep(&rest, "\n")) && *line;) {
+		if (event_time(line) < wish->query.since)
+			continue;
+		if (wish->output.print)
+			wish->output.print(stdout, line);
+		else
+			puts(line);
+	}
+	return err;
+}
+
+static int read_events(const struct wish *wish)
+{
+	if (!wish->folder && window_sandbox())
+		return read_from_inside(wish);
+	return wish->folder || geteuid() == 0 ? read_directly(wish) : read_through_daemon(wish);
+}
+
 int command_events(int argc, char **argv)
 {
 	struct wish wish = {.output = {stdout, display_event}};
 
 	if (!parse_options(argc, argv, &wish))
 		return EXIT_USAGE;
-	int err = wish.folder || geteuid() == 0 ? read_directly(&wish) : read_through_daemon(&wish);
+	int err = read_events(&wish);
 	if (fflush(stdout) && !err)
 		err = fail_errno("cannot write the events");
 	if (err && err != -EPIPE)

@@ -61,6 +61,11 @@ static _Noreturn void run_child(const struct launch_plan *plan, int channel)
 		err = fail_errno("cannot tie the command to its launcher");
 	if (!err && (message_send(channel, ready, -1) || message_receive(channel, &reply, NULL)))
 		_exit(EXIT_OWN_FAILURE);
+	if (!err && plan->prepare) {
+		AUTO_CLOSE int prepared = plan->prepare(json_text(reply, "sandbox") ?: "");
+
+		err = message_send(channel, ready, prepared < 0 ? -1 : prepared);
+	}
 	close(channel);
 	if (err || set_environment(reply)) {
 		say("%s", last_error());
@@ -104,13 +109,20 @@ int launch_confine(int daemon, const struct launch_plan *plan, struct launch *la
 	return err;
 }
 
-int launch_release(struct launch *launch)
+int launch_release_prepared(struct launch *launch, int *prepared)
 {
 	AUTO_CLOSE int channel = MOVE_FD(launch->channel);
+	AUTO_JSON *message = NULL;
 
-	return message_send(channel, launch->reply, -1)
+	return message_send(channel, launch->reply, -1) ||
+			       (prepared && message_receive(channel, &message, prepared))
 		       ? fail(-ECHILD, "the command's process has gone")
 		       : 0;
+}
+
+int launch_release(struct launch *launch)
+{
+	return launch_release_prepared(launch, NULL);
 }
 
 int launch_flush(int daemon, const struct launch *launch, uint64_t *unrecorded)

@@ -20,11 +20,15 @@ struct launch_plan {
 	/* Runs in the confined child, and gives its exit status. */
 	int (*body)(void *context);
 	void *context;
+	/* If set, runs there first, and makes a descriptor for the launcher. */
+	int (*prepare)(const char *sandbox);
 };
 
 /* Leaves the child confined and waiting. On failure it has exited, without running `body`. */
 int launch_confine(int daemon, const struct launch_plan *plan, struct launch *launch);
 int launch_release(struct launch *launch);
+/* The same for a plan with `prepare`. `*prepared` is -1 if that failed. */
+int launch_release_prepared(struct launch *launch, int *prepared);
 /* Returns how many events could not be stored, after making sure that all others are. */
 int launch_flush(int daemon, const struct launch *launch, uint64_t *unrecorded);
 

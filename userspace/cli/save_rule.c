@@ -42,24 +42,30 @@ static void insert_first(const char *text, const char *open, const char *item, s
 		buffer_format(out, "%s,%s", item, open + 1);
 }
 
-static int add_rule(const char *path, const char *text, const char *rule, struct buffer *out)
+int settings_text_add(const char *name, struct buffer *text, const char *const *keys,
+		      const char *entry)
 {
-	const char *root = strchr(text, '{');
-	const char *permissions = find_value(root, "permissions");
+	const char *before = text->size && strchr(text->data, '{') ? text->data : "{}\n";
+	const char *open = strchr(before, '{');
+	AUTO_JSON *string = cJSON_CreateString(entry);
+	AUTO_FREE char *item = json_print(string);
+	struct buffer after = {0};
+	size_t count = 0;
 
-	if (permissions && *permissions != '{')
-		return fail(-EINVAL, "%s: permissions is not an object", path);
-	const char *allow = permissions ? find_value(permissions, "allow") : NULL;
-	if (allow && *allow != '[')
-		return fail(-EINVAL, "%s: permissions.allow is not a list", path);
-
-	AUTO_JSON *string = cJSON_CreateString(rule);
-	AUTO_FREE char *quoted = json_print(string);
-	AUTO_FREE char *item = allow ? xstrdup(quoted)
-			       : permissions
-				       ? xformat("\"allow\": [%s]", quoted)
-				       : xformat("\"permissions\": {\"allow\": [%s]}", quoted);
-	insert_first(text, allow ?: permissions ?: root, item, out);
+	for (const char *value; *keys && (value = find_value(open, *keys)); keys++) {
+		if (*value != (keys[1] ? '{' : '['))
+			return fail(-EINVAL, "%s: %s is not %s", name, *keys,
+				    keys[1] ? "an object" : "a list");
+		open = value;
+	}
+	while (keys[count])
+		count++;
+	for (size_t i = count; i-- > 0;)
+		free(EXCHANGE(item, xformat(keys[i + 1] ? "\"%s\": {%s}" : "\"%s\": [%s]", keys[i],
+					    item)));
+	insert_first(before, open, item, &after);
+	buffer_clear(text);
+	*text = after;
 	return 0;
 }
 
@@ -68,22 +74,21 @@ int save_allow_rule(const char *path, const char *rule)
 	/* The file may be a link into a repository of dotfiles. */
 	AUTO_FREE char *real = realpath(path, NULL);
 	struct stat status = {.st_mode = 0600};
-	AUTO_BUFFER before = {0};
-	AUTO_BUFFER after = {0};
+	AUTO_BUFFER text = {0};
 	AUTO_JSON *settings = NULL;
 	AUTO_STRINGS present = {0};
 
 	if (real ? stat(real, &status) : errno != ENOENT)
 		return fail_errno("cannot open %s", path);
-	buffer_append(&before, "", 0);
-	int err = real ? file_read(real, MAX_SETTINGS_SIZE, &before) : 0;
-	err = err ?: strict_json_parse(path, before.data, before.size, &settings);
+	buffer_append(&text, "", 0);
+	int err = real ? file_read(real, MAX_SETTINGS_SIZE, &text) : 0;
+	err = err ?: strict_json_parse(path, text.data, text.size, &settings);
 	if (err)
 		return err;
 	json_strings(cJSON_GetObjectItemCaseSensitive(settings, "permissions"), "allow", &present);
 	if (strings_contain(&present, rule))
 		return 0;
-	return add_rule(path, strchr(before.data, '{') ? before.data : "{}\n", rule, &after)
-		       ?: file_replace(real ?: path, status.st_mode & ACCESSPERMS, after.data,
-				       after.size);
+	return settings_text_add(path, &text, (const char *[]){"permissions", "allow", NULL}, rule)
+		       ?: file_replace(real ?: path, status.st_mode & ACCESSPERMS, text.data,
+				       text.size);
 }

@@ -62,10 +62,11 @@ static bool is_for_child(const struct signalfd_siginfo *info)
 	return info->ssi_code <= 0 || (info->ssi_signo == SIGHUP && getsid(0) == getpid());
 }
 
-int supervise(int signals, pid_t child, void (*tick)(void *context), void *context)
+int supervise(int signals, int wake, pid_t child, void (*tick)(void *context), void *context)
 {
 	for (;;) {
-		struct pollfd waiting = {.fd = signals, .events = POLLIN};
+		struct pollfd waiting[] = {{.fd = signals, .events = POLLIN},
+					   {.fd = wake, .events = POLLIN}};
 		struct signalfd_siginfo info;
 		int status = 0;
 		pid_t changed = waitpid(child, &status, WNOHANG | WUNTRACED);
@@ -76,7 +77,8 @@ int supervise(int signals, pid_t child, void (*tick)(void *context), void *conte
 			return status;
 		if (changed)
 			stop_with(child, WSTOPSIG(status));
-		else if (poll(&waiting, 1, TICK_MILLISECONDS) == 0)
+		else if (poll(waiting, COUNT_OF(waiting), TICK_MILLISECONDS) == 0 ||
+			 waiting[1].revents)
 			tick(context);
 		while (read(signals, &info, sizeof(info)) == sizeof(info))
 			if (is_for_child(&info))

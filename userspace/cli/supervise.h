@@ -7,8 +7,9 @@
 /* Call before the child can run. Returns a descriptor for supervise(). */
 int supervise_prepare(void);
 
-/* Returns the child's wait status. Calls `tick` several times a second until then. */
-int supervise(int signals, pid_t child, void (*tick)(void *context), void *context);
+/* Returns the child's wait status. Calls `tick` several times a second until then,
+ * and whenever `wake`, which may be -1, can be read. */
+int supervise(int signals, int wake, pid_t child, void (*tick)(void *context), void *context);
 
 /* Lets the user interrupt this process again. */
 void supervise_end(void);

@@ -2,22 +2,25 @@
 
 #include <stdio.h>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/check_policy.h"
 #include "cli/commands.h"
+#include "cli/window.h"
 
 static const char usage[] =
-	"Usage: paddock why [--settings FILE|JSON]... [--json] read|write PATH\n"
+	"Usage: paddock why [--settings FILE|JSON]... [--profile claude-code] [--json] read|write PATH\n"
 	"       paddock why ... exec PROGRAM [ARGUMENT]...\n"
 	"       paddock why ... connect HOST[:PORT] | connect /PATH/TO/SOCKET\n"
 	"Gives the verdict, the rule that decides it, and the smallest change that would flip it.\n"
+	"Inside a sandbox, and with no --settings, it answers by the policy in force.\n"
 	"Exits 0 if allowed, 1 if denied, and 2 on an error.\n";
 
 struct answer {
 	const char *operation, *subject;
 	const char *other_name; /* if the rule matched the file under that one */
 	struct explanation explanation;
-	bool recorded;
+	bool recorded, sought_change;
 	struct strings steps;
 };
 
@@ -42,10 +45,12 @@ static void print_answer(const struct answer *answer)
 		print_line("  %-9s %s", "also at:", answer->other_name);
 	print_line("  %-9s %s", "rule:", why->rule);
 	print_line("  %-9s %s", "from:", from.data);
+	if (why->open_to_client)
+		print_line("  %-9s %s", "but:", "the client's own process may");
 	/* Where no rule decided, the hint is only a vaguer form of the steps. */
 	if (why->hint && (why->key || !answer->steps.count))
 		print_line("  %-9s %s", "note:", why->hint);
-	if (!why->hint && !answer->steps.count)
+	if (!why->hint && !answer->steps.count && answer->sought_change)
 		print_line("  %-9s %s", "note:", "no small change to the settings would flip this");
 	FOR_EACH(step, &answer->steps)
 		print_line("  %-9s %s", EXCHANGE(label, "and:"), *step);
@@ -59,6 +64,8 @@ static void print_json(const struct answer *answer)
 
 	cJSON_AddBoolToObject(json, "allowed", why->allowed);
 	cJSON_AddBoolToObject(json, "recorded", answer->recorded);
+	if (why->open_to_client)
+		cJSON_AddTrueToObject(json, "openToClient");
 	json_add_text(json, "operation", answer->operation);
 	json_add_text(json, "target", answer->subject);
 	json_add_text(json, "rule", why->rule);
@@ -78,7 +85,9 @@ static bool answer_question(const struct preview *preview, const char *operation
 			    const struct question *question, bool as_json)
 {
 	struct explanation why = question_ask(preview->policy, question);
-	struct answer answer = {operation, question->subject, NULL, why, false, {0}};
+	struct answer answer = {
+		operation, question->subject, NULL, why, false, preview->inputs.request != NULL,
+		{0}};
 	AUTO_RULES pool = {0};
 	struct flip_question flip = {question_ask, question,
 				     question_opposite(question, why, &pool)};
@@ -86,10 +95,23 @@ static bool answer_question(const struct preview *preview, const char *operation
 	if (why.name)
 		answer.other_name = question->names.items[why.name];
 	answer.recorded = why.allowed && starts_with(why.rule, "Bash(");
-	flip_find(&preview->inputs, preview->policy, &flip, &answer.steps);
+	if (answer.sought_change)
+		flip_find(&preview->inputs, preview->policy, &flip, &answer.steps);
 	(as_json ? print_json : print_answer)(&answer);
 	strings_clear(&answer.steps);
 	return why.allowed;
+}
+
+/* The settings may be unreadable from here, or have changed since the sandbox started. */
+static int look_from_inside(struct question *question, struct preview *preview)
+{
+	__attribute__((cleanup(window_clear))) struct window window = {.listener = -1};
+	AUTO_FREE char *temp = xformat(TEMP_FOLDER "/%s", window_sandbox());
+
+	FOR_EACH(name, &question->names)
+		if (path_below(*name, temp))
+			free(EXCHANGE(*name, xformat(OWN_TEMP_NAME "%s", path_below(*name, temp))));
+	return window_look(&window, &preview->policy);
 }
 
 int command_why(int argc, char **argv)
@@ -107,7 +129,8 @@ int command_why(int argc, char **argv)
 		return EXIT_UNUSABLE;
 	}
 	if (question_read(argc - optind, argv + optind, request.cwd, &question) ||
-	    preview_build(&request, &preview))
+	    (window_sandbox() && !request.settings.count ? look_from_inside(&question, &preview)
+							 : preview_build(&request, &preview)))
 		return preview_failed();
 	return answer_question(&preview, argv[optind], &question, as_json) ? 0 : 1;
 }

@@ -3,6 +3,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
+#include "cli/client.h"
 #include "cli/why.h"
 #include "mounts/mounts.h"
 #include "policy/places.h"
@@ -61,22 +62,9 @@ static int read_file(const char *path, const char *cwd, uint32_t access, struct 
 	return 0;
 }
 
-static char *find_program(const char *name)
-{
-	for (const char *folder = getenv("PATH") ?: "", *end; *folder && !strchr(name, '/');
-	     folder = end + (*end == ':')) {
-		end = strchrnul(folder, ':');
-		AUTO_FREE char *path = xformat("%.*s/%s", (int)(end - folder), folder, name);
-
-		if (access(path, X_OK) == 0)
-			return MOVE(path);
-	}
-	return strchr(name, '/') ? xstrdup(name) : xformat("/usr/bin/%s", name);
-}
-
 static int read_program(int count, char **words, const char *cwd, struct question *question)
 {
-	AUTO_FREE char *path = find_program(words[0]);
+	AUTO_FREE char *path = command_locate(words[0]) ?: xformat("/usr/bin/%s", words[0]);
 	struct buffer arguments = {0};
 
 	buffer_append(&arguments, "", 0);

@@ -4,6 +4,7 @@
 #include "daemon/approvals.h"
 #include "daemon/daemon.h"
 #include "daemon/feeds.h"
+#include "daemon/inside.h"
 #include "daemon/session.h"
 #include "sandbox/reporting.h"
 
@@ -99,6 +100,24 @@ static int handle_reload(void *context, struct client *client, const cJSON *requ
 				      on_updated, session, &session->update);
 }
 
+static int handle_policy(void *context, struct client *client, const cJSON *request, int fd)
+{
+	struct sandbox *sandbox = NULL;
+
+	(void)fd;
+	return find_sandbox(context, client, request, &sandbox)
+		       ?: reply_with_policy(client, sandbox);
+}
+
+static int handle_servers(void *context, struct client *client, const cJSON *request, int fd)
+{
+	struct sandbox *sandbox = session_of(client)->sandbox;
+	int err = sandbox ? 0 : find_sandbox(context, client, request, &sandbox);
+
+	(void)fd;
+	return err ?: record_server_change(client, sandbox, json_text(request, "file") ?: "");
+}
+
 static cJSON *describe(const struct sandbox *sandbox)
 {
 	cJSON *json = cJSON_CreateObject();
@@ -155,5 +174,6 @@ const struct request_type request_types[] = {
 	{"flush", handle_flush},       {"reload", handle_reload},
 	{"status", handle_status},     {"events", handle_events},
 	{"question", handle_question}, {"answer", handle_answer},
+	{"policy", handle_policy},     {"servers-changed", handle_servers},
 	{"give-way", handle_give_way}, {0},
 };

@@ -142,6 +142,7 @@ static int run_steps(struct builder *builder)
 	if (err)
 		return err;
 	vet_path_grants(builder);
+	make_room_for_bubblewrap(builder);
 	keep_each_once(&policy->addresses);
 	keep_each_once(&policy->hidden_variables);
 	keep_each_port_once(policy);

@@ -30,12 +30,17 @@ int gather_rules(struct builder *builder);
 void apply_locks(struct builder *builder);
 /* profile.c: the defaults and built-in profiles, as rules and patterns. */
 int add_built_in_rules(struct builder *builder);
+/* client.c: more of those. */
+void add_package_cache(struct builder *builder);
+void add_client_rules(struct builder *builder);
 /* file_rules.c, host_rules.c, program_rules.c: the patterns of one rule. */
 int add_file_rule(struct builder *builder, struct rule *rule);
 void add_host_rule(struct builder *builder, struct rule *rule);
 void add_program_rule(struct builder *builder, struct rule *rule);
 /* grants.c: takes back the grants of paths that reach too far. */
 void vet_path_grants(struct builder *builder);
+/* client.c: what Claude Code's own sandbox needs, given the grants that count. */
+void make_room_for_bubblewrap(struct builder *builder);
 /* remarks.c: what the user should know of the result. */
 void add_remarks(struct builder *builder);
 
@@ -53,6 +58,12 @@ void add_spelled_path(struct builder *builder, const struct rule *rule, struct e
 void add_home_path(struct builder *builder, const struct rule *rule, struct effect effect,
 		   const char *rest);
 
+/* A built-in rule that no profile lists, with a pattern unless `marks` is 0. */
+struct rule *add_default(struct builder *builder, enum kind kind, const char *text, uint32_t marks,
+			 const char *path);
+/* For a grant whose place the user can choose, which must not be a way past a managed deny. */
+void keep_off_final_denies(struct effect *effect);
+
 void override_rule(struct builder *builder, struct rule *rule, size_t by);
 /* Lets a repository's grant count only if the user has accepted it. */
 void require_trust(struct rule *rule);
@@ -60,6 +71,14 @@ void require_trust(struct rule *rule);
 static inline const char *builder_keep(struct builder *builder, char *text)
 {
 	return rules_keep(&builder->policy->rules, text);
+}
+
+/* Without a client the mark would only add states. */
+static inline uint32_t managed_deny_mark(const struct builder *builder, const struct rule *rule)
+{
+	return rule->scope == SCOPE_MANAGED && builder->inputs->request->has_client
+		       ? MARK_MANAGED_DENY
+		       : 0;
 }
 
 /* The form that `switches` holds. */

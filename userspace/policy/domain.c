@@ -120,7 +120,7 @@ int domain_read(const char *text, bool deny, struct domain *domain)
 				 : 0;
 }
 
-char *proxy_from_url(const char *url)
+char *host_from_url(const char *url)
 {
 	const char *scheme_end = strstr(url, "://"), *start = scheme_end ? scheme_end + 3 : url;
 	AUTO_FREE char *authority = xstrndup(start, strcspn(start, "/"));
@@ -130,8 +130,17 @@ char *proxy_from_url(const char *url)
 
 	if ((scheme_end && !tls && strncasecmp(url, "http://", 7) != 0) || strchr(host, '*') ||
 	    domain_read(host, false, &domain)) {
-		set_error("not the URL of an HTTP proxy, so no proxy is granted");
+		set_error("not the URL of one HTTP host, so nothing is granted");
 		return NULL;
 	}
 	return domain.port ? xstrdup(host) : xformat("%s:%d", host, tls ? 443 : 80);
+}
+
+char *proxy_from_url(const char *url)
+{
+	char *proxy = host_from_url(url);
+
+	if (!proxy)
+		set_error("not the URL of an HTTP proxy, so no proxy is granted");
+	return proxy;
 }

@@ -19,6 +19,7 @@ int domain_read(const char *text, bool deny, struct domain *domain);
 int domain_read_with_port(const char *text, struct domain *domain);
 
 /* "HOST:PORT" for domain_read(), with no user or password. NULL and a message if there is none. */
+char *host_from_url(const char *url);
 char *proxy_from_url(const char *url);
 /* In the order that Claude Code tries them, ending with NULL. */
 extern const char *const proxy_variables[];

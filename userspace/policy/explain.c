@@ -41,6 +41,8 @@ static struct explanation explain_grant(const struct policy *policy, const struc
 	if ((access & ACCESS_OWN && verdict & VERDICT_OWN) ||
 	    (access == ACCESS_READ && trace->marks & MARK_SHARED))
 		grant = trace_last(trace, MARK_SHARED);
+	else if (trace->marks & MARK_LISTED)
+		grant = trace_last(trace, MARK_LISTED);
 	else if (access & ACCESS_DEVICE)
 		grant = trace_last(trace, MARK_DEVICE) ?: trace_last(trace, MARK_DEVICE_GRANT);
 	else if (access & ACCESS_SOCKET)
@@ -110,6 +112,7 @@ struct explanation explain_file(const struct policy *policy, const struct string
 	struct explanation explanation = allowed ? explain_grant(policy, &trace, access)
 						 : explain_refusal(policy, &trace, access);
 	explanation.name = name;
+	explanation.open_to_client = !allowed && decide_for_client(joined, access);
 	return explanation;
 }
 
@@ -122,10 +125,16 @@ struct explanation explain_host(const struct policy *policy, const char *host, u
 	trace_input(&policy->patterns, INPUT_HOST, input, &trace);
 	const struct pattern *pattern =
 		trace_last(&trace, allowed ? MARK_HOST_ALLOW : MARK_HOST_DENY);
-	if (pattern)
-		return by_rule(policy, allowed, pattern);
-	return by_default(allowed, "hosts are closed unless listed",
-			  "list it in sandbox.network.allowedDomains");
+	bool open_to_client = !allowed && policy_client_host(policy, host, port) == HOST_ALLOWED;
+	struct explanation explanation =
+		pattern ? by_rule(policy, allowed, pattern)
+			: by_default(allowed,
+				     open_to_client ? "this host is open to the client alone"
+						    : "hosts are closed unless listed",
+				     "list it in sandbox.network.allowedDomains");
+
+	explanation.open_to_client = open_to_client;
+	return explanation;
 }
 
 struct explanation explain_program(const struct policy *policy, const char *name,
@@ -165,6 +174,8 @@ struct explanation explain_guard(enum reason reason)
 		[REASON_CHANGES_RULES] = {"the new name would fall under different rules",
 					  "copy it instead, as mv does by itself"},
 		[REASON_OUTSIDE] = {"processes outside the sandbox are out of reach", always},
+		[REASON_CLIENT] = {"the client is out of reach of the programs that it starts",
+				   always},
 		[REASON_NEVER_INSIDE] = {"this operation could end the confinement", always},
 		[REASON_SOCKET_KIND] = {"only plain TCP and UDP may be used", always},
 		[REASON_FOREIGN_SOCKET] = {"the socket was made outside the sandbox",

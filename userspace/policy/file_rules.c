@@ -44,10 +44,9 @@ static void add_deny(struct builder *builder, const struct rule *rule, struct ef
 	add_pattern(builder, rule, INPUT_PATH, effect, prefix, tail);
 }
 
-/* For a grant whose place the user can choose, which must not be a way past a managed deny. */
-static void keep_off_final_denies(struct effect *effect)
+void keep_off_final_denies(struct effect *effect)
 {
-	effect->marks &= ~(MARK_FINAL_OPEN | MARK_FINAL_NAMED);
+	effect->marks &= ~(MARK_FINAL_OPEN | MARK_FINAL_NAMED | MARK_CLIENT_FINAL);
 	effect->exempts &= ~EXEMPT_ESSENTIAL;
 }
 
@@ -168,7 +167,7 @@ static uint32_t marks_of(const struct builder *builder, const struct rule *rule)
 	case KIND_DENY_READ:
 		return final ? MARK_FINAL_DENY : MARK_READ_DENY;
 	case KIND_DENY_WRITE:
-		return MARK_WRITE_DENY;
+		return MARK_WRITE_DENY | managed_deny_mark(builder, rule);
 	case KIND_ALLOW_READ:
 		return opening_marks(builder, rule) | (managed ? MARKS_NAMED : MARK_READ_NAMED);
 	case KIND_ALLOW_WRITE:

@@ -23,6 +23,18 @@ static void append_name_glob(struct buffer *glob, const char *name, bool deny)
 	}
 }
 
+static uint32_t marks_of(const struct builder *builder, const struct rule *rule, const char *host)
+{
+	bool fixed = rule->scope == SCOPE_PROFILE || rule->scope == SCOPE_MANAGED;
+
+	if (rule->kind == KIND_DENY_HOST)
+		return MARK_HOST_DENY | (equals(host, "*") ? 0 : MARK_HOST_NAMED) |
+		       managed_deny_mark(builder, rule);
+	if (rule->flags & RULE_CLIENT)
+		return fixed ? MARKS_CLIENT : MARK_CLIENT;
+	return MARK_HOST_ALLOW;
+}
+
 static void add_domain(struct builder *builder, const struct rule *rule,
 		       const struct domain *domain)
 {
@@ -40,7 +52,7 @@ static void add_domain(struct builder *builder, const struct rule *rule,
 	if (domain->is_address)
 		strings_add(&builder->policy->addresses, domain->host);
 	add_pattern(builder, rule, INPUT_HOST,
-		    (struct effect){.marks = deny ? MARK_HOST_DENY : MARK_HOST_ALLOW},
+		    (struct effect){.marks = marks_of(builder, rule, domain->host)},
 		    wild ? "" : domain->host, tail.data);
 }
 
@@ -60,6 +72,11 @@ void add_host_rule(struct builder *builder, struct rule *rule)
 {
 	struct domain domain;
 
+	if (rule->flags & RULE_CLIENT && !builder->inputs->request->has_client) {
+		rule_settle(rule, FATE_NOT_APPLICABLE,
+			    "counts only when the command is Claude Code");
+		return;
+	}
 	/* Whoever made the rule has checked its value. */
 	(void)domain_read(rule->value, rule->kind == KIND_DENY_HOST, &domain);
 	if (rule->kind == KIND_PROXY) {

@@ -39,7 +39,7 @@ static void check_scope(struct rule *rule)
 		fault = "ignored: counts only in managed settings";
 	else if (rule_from_repository(rule) &&
 		 (rule->kind == KIND_STRICT_ALLOWLIST || rule->kind == KIND_FILES_DISABLED ||
-		  rule->kind == KIND_GIT_CONFIG ||
+		  rule->kind == KIND_GIT_CONFIG || rule->flags & RULE_CLIENT ||
 		  (rule->kind == KIND_PROXY && starts_with(rule->key, "env."))))
 		fault = "ignored: counts only in user, --settings or managed settings";
 	if (!fault)

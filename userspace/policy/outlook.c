@@ -65,7 +65,7 @@ void settle_if_denied(const struct outlook *outlooks, struct words *state)
 		marks |= outlook->marks;
 		exempts |= state->items[i] % 2 ? 0 : outlook->exempts;
 	}
-	if (marks & ~(MARKS_DENYING_WRITE | MARK_FOLDER_ONLY))
+	if (marks & ~(MARKS_DENYING_WRITE | MARK_FOLDER_ONLY | MARK_MANAGED_DENY))
 		return;
 	for (size_t i = 1; i < state->count; i++)
 		sure |= effect_marks(&outlooks[state->items[i] / 2].sure, exempts);

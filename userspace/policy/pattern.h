@@ -38,16 +38,27 @@ enum mark {
 	MARK_HOST_DENY = 1 << 22,
 	MARK_PROGRAM_DENY = 1 << 23,
 	MARK_PROGRAM_RECORD = 1 << 24,
+	MARK_LISTED = 1 << 25,    /* the folder itself can be opened */
+	MARK_OWN_FILES = 1 << 26, /* see VERDICT_OWN_FILES */
+	/* These are inherited again. */
+	MARK_PLACEHOLDERS = 1 << 27,
+	MARK_CLIENT = 1 << 28,       /* open to the client, unless the administrator denies it */
+	MARK_CLIENT_FINAL = 1 << 29, /* even then: no user chose this place or host */
+	MARK_MANAGED_DENY = 1 << 30, /* of writing or of a host, where there is a client */
 };
 
-#define MARK_COUNT 25
+#define MARK_COUNT 31
+#define MARKS_CLIENT (MARK_CLIENT | MARK_CLIENT_FINAL)
+/* Beside MARK_HOST_DENY, which never meets a program's marks: see VERDICT_HOST_NAMED. */
+#define MARK_HOST_NAMED MARK_PROGRAM_RECORD
 #define MARKS_NAMED (MARK_READ_NAMED | MARK_FINAL_NAMED)
 #define MARKS_DENYING_READ (MARK_READ_DENY | MARK_FINAL_DENY | MARK_STORE_DENY)
 #define MARKS_DENYING_WRITE (MARKS_DENYING_READ | MARK_WRITE_DENY | MARK_GUARD_WRITE)
 #define MARKS_DENYING (MARKS_DENYING_WRITE | MARK_SOCKET_DENY)
 
-/* A verdict that only userspace reads. */
+/* Verdicts that only userspace reads. */
 #define VERDICT_HOST_DENIED (1U << 31)
+#define VERDICT_HOST_NAMED (1U << 30) /* denied by more than "*", so for the client too */
 
 /* The other bits go to negated rules, such as Read(!x). */
 #define EXEMPT_ESSENTIAL 1U

@@ -1,4 +1,6 @@
 /* Questions to a finished policy. */
+#include <fnmatch.h>
+
 #include "base/text.h"
 #include "policy/rules.h"
 
@@ -40,7 +42,7 @@ const struct strings *policy_notices(const struct policy *policy)
 bool policy_mutes(const struct policy *policy, const char *command, const char *target)
 {
 	FOR_EACH(rule, &policy->rules) {
-		if (rule->kind != KIND_MUTE || !rule_counts(rule))
+		if (rule->kind != KIND_MUTE || !rule_counts(rule) || rule->scope == SCOPE_PROFILE)
 			continue;
 		/* The text is "COMMAND: TARGET". */
 		const char *muted = rule->text + strnlen(rule->text, strlen(rule->value) + 2);
@@ -52,13 +54,38 @@ bool policy_mutes(const struct policy *policy, const char *command, const char *
 	return false;
 }
 
-enum host_verdict policy_host(const struct policy *policy, const char *host, uint16_t port)
+bool policy_expects(const struct policy *policy, const char *target, bool by_client)
+{
+	FOR_EACH(rule, &policy->rules)
+		if (rule->kind == KIND_MUTE && rule->scope == SCOPE_PROFILE &&
+		    (by_client || !(rule->flags & RULE_CLIENT)) &&
+		    fnmatch(rule->value, target, FNM_NOESCAPE) == 0)
+			return true;
+	return false;
+}
+
+static uint32_t host_verdict(const struct policy *policy, const char *host, uint16_t port)
 {
 	const struct table *table = &policy->table;
 	AUTO_FREE char *input = xformat("%s:%u", host, port);
 	uint32_t state = automaton_run(table, table_cell(table, TABLE_HOST_START), input,
 				       (uint32_t)strlen(input));
-	uint32_t verdict = automaton_verdict(table, state);
+
+	return automaton_verdict(table, state);
+}
+
+enum host_verdict policy_client_host(const struct policy *policy, const char *host, uint16_t port)
+{
+	uint32_t verdict = host_verdict(policy, host, port);
+
+	if (verdict & VERDICT_CLIENT)
+		return HOST_ALLOWED;
+	return verdict & VERDICT_HOST_NAMED ? HOST_DENIED : HOST_UNLISTED;
+}
+
+enum host_verdict policy_host(const struct policy *policy, const char *host, uint16_t port)
+{
+	uint32_t verdict = host_verdict(policy, host, port);
 
 	if (verdict & VERDICT_HOST)
 		return HOST_ALLOWED;

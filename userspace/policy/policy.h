@@ -16,11 +16,14 @@ struct policy_request {
 	char *config_dir;        /* $CLAUDE_CONFIG_DIR, or NULL */
 	char *proxy;             /* $https_proxy and its kin, or NULL */
 	char *ssh_auth_sock;     /* $SSH_AUTH_SOCK, or NULL */
+	bool has_client;         /* the first process is Claude Code, and its profile counts */
+	char *client_program;    /* its file, or NULL */
+	char *api_url;           /* $ANTHROPIC_BASE_URL, or NULL */
 	struct strings settings; /* each --settings: a file, or JSON text */
 	struct strings approved; /* domains approved for this sandbox alone */
 };
 
-/* Fills in everything but `settings` and `approved`. */
+/* Fills in what the environment and the working directory say. */
 int policy_request_from_environment(struct policy_request *request);
 /* Adds a --settings value. A pipe or /dev/fd file is read now, as nobody else can read it. */
 int policy_request_add_settings(struct policy_request *request, const char *value);
@@ -87,6 +90,8 @@ const struct strings *policy_watched_files(const struct policy *policy);
 const struct strings *policy_notices(const struct policy *policy);
 /* Whether ignoreViolations keeps this refusal out of the summary. */
 bool policy_mutes(const struct policy *policy, const char *command, const char *target);
+/* Whether a profile expects this refusal as a matter of routine. */
+bool policy_expects(const struct policy *policy, const char *target, bool by_client);
 
 /*
  * Hosts. `host` is a lower-case name with no final dot, or an address as inet_ntop() writes it,
@@ -98,6 +103,8 @@ enum host_verdict {
 	HOST_DENIED,
 };
 enum host_verdict policy_host(const struct policy *policy, const char *host, uint16_t port);
+/* The same for the client's own rights, which it has beside those. */
+enum host_verdict policy_client_host(const struct policy *policy, const char *host, uint16_t port);
 /* The ports that rules name, each once. Returns their number. */
 size_t policy_ports(const struct policy *policy, const uint16_t **ports);
 /* The addresses that allow and deny rules name, each once. "localhost" is a name. */
@@ -110,13 +117,14 @@ bool policy_may_ask(const struct policy *policy);
 /* The deciding rule. Its strings live as long as the policy. */
 struct explanation {
 	bool allowed;
-	const char *rule;   /* as written; for a default or a guard, a short description */
-	const char *key;    /* such as "permissions.deny"; NULL for a default */
-	const char *source; /* a file, "--settings", "base profile" or "default" */
-	unsigned line;      /* 0 where there is none */
-	const char *hint;   /* how to lift a guard, or NULL */
-	size_t name;        /* for a file: the index of the name that decided */
-	bool credential;    /* the refused file is in a credential store, or is listed as one */
+	const char *rule;    /* as written; for a default or a guard, a short description */
+	const char *key;     /* such as "permissions.deny"; NULL for a default */
+	const char *source;  /* a file, "--settings", "base profile" or "default" */
+	unsigned line;       /* 0 where there is none */
+	const char *hint;    /* how to lift a guard, or NULL */
+	bool open_to_client; /* though denied to the rest */
+	size_t name;         /* for a file: the index of the name that decided */
+	bool credential;     /* the refused file is in a credential store, or is listed as one */
 };
 
 /* `names` are all the absolute names of one file, and `access` is a set of enum access. */

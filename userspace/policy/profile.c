@@ -4,14 +4,18 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "policy/builder.h"
+#include "policy/client.h"
 #include "policy/strict_json.h"
 #include "policy/trust.h"
 
 __asm__(".pushsection .rodata\n"
 	"base_profile: .incbin \"policy-schema/profiles/base.json\"\n"
 	".byte 0\n"
+	"client_profile: .incbin \"policy-schema/profiles/claude-code.json\"\n"
+	".byte 0\n"
 	".popsection");
 extern const char base_profile[] __attribute__((visibility("hidden")));
+extern const char client_profile[] __attribute__((visibility("hidden")));
 
 #define ESSENTIAL (MARK_READ_OPEN | MARK_FINAL_OPEN)
 #define ESSENTIAL_WRITE (ESSENTIAL | MARK_WRITE_GRANT | MARK_WRITE_RESET)
@@ -25,12 +29,18 @@ enum placement {
 	IN_CONFIG_FOLDER,
 	IN_GIT_FOLDERS,
 	WHEN_READS_ARE_BLOCKED,
+	CONFIG_IN_USE, /* for grants: only the folder that the client will use */
+	CLIENT_HOST,
+	EXPECTED,
+	EXPECTED_OF_CLIENT,
 	SHARED_PROGRAM,
 	SHELL_WORD,
 };
 
 static const char protected_hint[] =
 	"a protected name, which runs or is trusted later; change it from outside the sandbox";
+static const char settings_hint[] =
+	"a sandbox cannot save settings; make the change in this file from outside, then run paddock reload";
 static const char git_config_hint[] =
 	"git's config can run programs later; change it from outside, or set sandbox.filesystem.allowGitConfig in your user settings";
 static const char guard_hint[] = "paddock's own files are closed to every sandbox";
@@ -65,6 +75,11 @@ static const struct list {
 	 AS_WRITTEN,
 	 {MARK_STORE_DENY, 0, 0},
 	 "a credential store; to open it, name it in sandbox.filesystem.allowRead in your user settings"},
+	{"credentialsInConfig",
+	 KIND_DENY_READ,
+	 IN_CONFIG_FOLDER,
+	 {MARK_STORE_DENY, 0, 0},
+	 "the login token, which only the client itself may use"},
 	{"publicInStores", KIND_ALLOW_READ, AS_WRITTEN, {MARK_STORE_OPEN, 0, 0}, NULL},
 	{"privateFolders", KIND_DENY_READ, WHEN_READS_ARE_BLOCKED, {MARK_READ_DENY, 0, 0}, NULL},
 	{"protected", KIND_PROTECT, ON_THE_WAY, {MARK_WRITE_DENY, 0, 0}, protected_hint},
@@ -88,6 +103,17 @@ static const struct list {
 	 AS_WRITTEN,
 	 {MARK_SOCKET_DENY, 0, 0},
 	 "it would look up names past the domain lists, so no setting opens it"},
+	{"essentialInConfig",
+	 KIND_ALLOW_READ,
+	 CONFIG_IN_USE,
+	 {ESSENTIAL, 0, EXEMPT_ESSENTIAL},
+	 NULL},
+	{"ownFilesInConfig", KIND_ALLOW_WRITE, CONFIG_IN_USE, {MARK_OWN_FILES, 0, 0}, NULL},
+	{"clientOnly", KIND_ALLOW_WRITE, AS_WRITTEN, {MARKS_CLIENT, 0, 0}, NULL},
+	{"clientOnlyInConfig", KIND_ALLOW_WRITE, CONFIG_IN_USE, {MARKS_CLIENT, 0, 0}, NULL},
+	{"clientOnlyHosts", KIND_ALLOW_HOST, CLIENT_HOST, {0}, NULL},
+	{"expected", KIND_MUTE, EXPECTED, {0}, NULL},
+	{"expectedOfClient", KIND_MUTE, EXPECTED_OF_CLIENT, {0}, NULL},
 	{"sharedPrograms", KIND_PROFILE_DATA, SHARED_PROGRAM, {0}, NULL},
 	{"shellWords", KIND_PROFILE_DATA, SHELL_WORD, {0}, NULL},
 };
@@ -167,6 +193,36 @@ static void place_entry(struct builder *builder, const struct folders *folders,
 			add_spelled_path(builder, rule, list->effect, *folder, text);
 }
 
+static void place_in_config(struct builder *builder, const struct list *list,
+			    const struct rule *rule)
+{
+	const struct places *places = &builder->places;
+	const char *rest = places->config && places->passwd_home
+				   ? path_below(places->config, places->passwd_home)
+				   : NULL;
+	struct effect effect = list->effect;
+
+	if (!rest || !equals(rest, "/.claude"))
+		keep_off_final_denies(&effect);
+	if (places->config)
+		add_spelled_path(builder, rule, effect, places->config,
+				 rule->text + strlen("~/.claude/"));
+}
+
+/* The value is what a refusal's target is matched against. */
+static void add_expectation(struct builder *builder, const struct list *list, struct rule *entry)
+{
+	const char *rest = path_below(entry->text, "~/.claude");
+	const char *base = rest ? builder->places.config : builder->places.home;
+
+	rest = rest ?: path_below(entry->text, "~");
+	AUTO_FREE char *value = rest && base ? xformat("%s%s", base, rest) : NULL;
+
+	entry->value = value;
+	entry->flags = list->placement == EXPECTED_OF_CLIENT ? RULE_CLIENT : 0;
+	rules_add(&builder->policy->rules, entry);
+}
+
 static void add_entry(struct builder *builder, const struct folders *folders,
 		      const struct list *list, struct rule *entry)
 {
@@ -185,8 +241,17 @@ static void add_entry(struct builder *builder, const struct folders *folders,
 				    entry->text);
 		return;
 	}
+	if (list->kind == KIND_MUTE) {
+		add_expectation(builder, list, entry);
+		return;
+	}
+	entry->flags = list->placement == CLIENT_HOST ? RULE_CLIENT : 0;
 	struct rule *rule = rules_add(rules, entry);
-	if (on[KIND_FILES_DISABLED] && list->effect.marks & MARKS_DENYING_WRITE)
+	if (list->placement == CLIENT_HOST)
+		add_host_rule(builder, rule);
+	else if (list->placement == CONFIG_IN_USE)
+		place_in_config(builder, list, rule);
+	else if (on[KIND_FILES_DISABLED] && list->effect.marks & MARKS_DENYING_WRITE)
 		override_rule(builder, rule, on[KIND_FILES_DISABLED]);
 	else if (on[KIND_GIT_CONFIG] && list->hint == git_config_hint)
 		override_rule(builder, rule, on[KIND_GIT_CONFIG]);
@@ -205,18 +270,22 @@ static int add_profile(struct builder *builder, const struct folders *folders, c
 
 		cJSON_ArrayForEach(entry, entries)
 			add_entry(builder, folders, list,
-				  &(struct rule){.kind = list->kind,
-						 .scope = SCOPE_PROFILE,
-						 .source = source,
-						 .key = list->key,
-						 .text = entry->valuestring,
-						 .hint = list->hint});
+				  &(struct rule){
+					  .kind = list->kind,
+					  .scope = SCOPE_PROFILE,
+					  .source = source,
+					  .key = list->key,
+					  .text = entry->valuestring,
+					  .hint = strstr(entry->valuestring, ".claude/settings.") &&
+								  list->kind == KIND_PROTECT
+							  ? settings_hint
+							  : list->hint});
 	}
 	return err;
 }
 
-static struct rule *add_default(struct builder *builder, enum kind kind, const char *text,
-				uint32_t marks, const char *path)
+struct rule *add_default(struct builder *builder, enum kind kind, const char *text, uint32_t marks,
+			 const char *path)
 {
 	struct rule entry = {
 		.kind = kind, .scope = SCOPE_DEFAULT, .source = "default", .text = text};
@@ -303,10 +372,15 @@ int add_built_in_rules(struct builder *builder)
 	struct folders folders = {0};
 
 	add_working_directory(builder);
+	add_package_cache(builder);
 	add_guards(builder);
 	protect_settings_files(builder);
 	find_folders(&builder->places, &folders);
 	int err = add_profile(builder, &folders, "base profile", base_profile);
+	if (!err && builder->inputs->request->has_client) {
+		add_client_rules(builder);
+		err = add_profile(builder, &folders, CLIENT_PROFILE " profile", client_profile);
+	}
 	for (size_t i = 0; i < COUNT_OF(folders.of); i++)
 		strings_clear(&folders.of[i]);
 	strings_clear(&folders.worktrees);

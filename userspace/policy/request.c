@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "policy/bounds.h"
 #include "policy/builder.h"
+#include "policy/client.h"
 #include "policy/domain.h"
 #include "policy/strict_json.h"
 
@@ -21,6 +22,7 @@ int policy_request_from_environment(struct policy_request *request)
 	request->home = copy_unless_empty(getenv("HOME"));
 	request->config_dir = copy_unless_empty(getenv("CLAUDE_CONFIG_DIR"));
 	request->ssh_auth_sock = copy_unless_empty(getenv("SSH_AUTH_SOCK"));
+	request->api_url = copy_unless_empty(getenv(API_VARIABLE));
 	for (const char *const *name = proxy_variables; *name && !request->proxy; name++)
 		request->proxy = copy_unless_empty(getenv(*name));
 	return 0;
@@ -93,6 +95,11 @@ cJSON *policy_request_to_json(const struct policy_request *request)
 	add_if_set(json, "config_dir", request->config_dir);
 	add_if_set(json, "proxy", request->proxy);
 	add_if_set(json, "ssh_auth_sock", request->ssh_auth_sock);
+	if (request->has_client) {
+		cJSON_AddTrueToObject(json, "has_client");
+		add_if_set(json, "client_program", request->client_program);
+		add_if_set(json, "api_url", request->api_url);
+	}
 	json_add_strings(json, "settings", &request->settings);
 	json_add_strings(json, "approved", &request->approved);
 	return json;
@@ -109,6 +116,9 @@ int policy_request_from_json(const cJSON *json, struct policy_request *request)
 	request->config_dir = copy_unless_empty(json_text(json, "config_dir"));
 	request->proxy = copy_unless_empty(json_text(json, "proxy"));
 	request->ssh_auth_sock = copy_unless_empty(json_text(json, "ssh_auth_sock"));
+	request->has_client = json_flag(json, "has_client");
+	request->client_program = copy_unless_empty(json_text(json, "client_program"));
+	request->api_url = copy_unless_empty(json_text(json, "api_url"));
 	json_strings(json, "settings", &request->settings);
 	json_strings(json, "approved", &request->approved);
 	return 0;
@@ -121,6 +131,8 @@ void policy_request_clear(struct policy_request *request)
 	free(request->config_dir);
 	free(request->proxy);
 	free(request->ssh_auth_sock);
+	free(request->client_program);
+	free(request->api_url);
 	strings_clear(&request->settings);
 	strings_clear(&request->approved);
 	*request = (struct policy_request){0};

@@ -70,6 +70,7 @@ enum rule_flag {
 	RULE_ACCEPTED = 1 << 6, /* the user trusts this grant of a repository */
 	RULE_WIDENS = 1 << 7,   /* it counts only if so */
 	RULE_SCALAR = 1 << 8,   /* the whole value of its key, not an entry of a list */
+	RULE_CLIENT = 1 << 9,   /* for the first process alone */
 };
 
 struct rule {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "policy/bounds.h"
+#include "policy/client.h"
 #include "policy/domain.h"
 #include "policy/keys.h"
 #include "policy/spelling.h"
@@ -162,8 +163,22 @@ static int read_port(const struct reader *reader, const cJSON *value)
 	return add(reader, &rule);
 }
 
-/* Only the proxy matters. Other values may be secrets, and are not kept. */
-static int read_environment(const struct reader *reader, const cJSON *variables)
+static int read_api_url(const struct reader *reader, const cJSON *variables)
+{
+	const cJSON *url = cJSON_GetObjectItemCaseSensitive(variables, API_VARIABLE);
+
+	if (!cJSON_IsString(url) || !*url->valuestring)
+		return 0;
+	struct rule rule = rule_at(reader, url, KIND_ALLOW_HOST);
+	AUTO_FREE char *host = host_from_url(url->valuestring);
+
+	rule.key = "env." API_VARIABLE;
+	rule.text = host ?: "(not shown)";
+	rule.flags = RULE_CLIENT | RULE_SCALAR;
+	return host ? add(reader, &rule) : reject(reader, &rule, false);
+}
+
+static int read_proxy(const struct reader *reader, const cJSON *variables)
 {
 	for (const char *const *name = proxy_variables; *name; name++) {
 		const cJSON *url = cJSON_GetObjectItemCaseSensitive(variables, *name);
@@ -257,8 +272,8 @@ static int read_value(const struct reader *reader, const struct key *key, const 
 		return read_switch(reader, key, value);
 	case SHAPE_PORT:
 		return read_port(reader, value);
-	case SHAPE_ENVIRONMENT:
-		return read_environment(reader, value);
+	case SHAPE_ENVIRONMENT: /* Other values may be secrets, and are not kept. */
+		return read_proxy(reader, value) ?: read_api_url(reader, value);
 	case SHAPE_MUTES:
 		return read_mutes(reader, value);
 	case SHAPE_UNUSED: {

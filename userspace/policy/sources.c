@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "policy/bounds.h"
 #include "policy/builder.h"
+#include "policy/client.h"
 #include "policy/domain.h"
 #include "policy/settings.h"
 #include "policy/strict_json.h"
@@ -174,8 +175,8 @@ static int add_other_scopes(struct builder *builder)
 	return err;
 }
 
-static void add_session_rule(struct builder *builder, enum kind kind, const char *source,
-			     const char *key, const char *text)
+static struct rule *add_session_rule(struct builder *builder, enum kind kind, const char *source,
+				     const char *key, const char *text)
 {
 	struct rule rule = {.kind = kind,
 			    .scope = SCOPE_SESSION,
@@ -188,7 +189,7 @@ static void add_session_rule(struct builder *builder, enum kind kind, const char
 		rule_settle(&rule, FATE_NOT_APPLICABLE, last_error());
 		rule.warning = rule.note;
 	}
-	rules_add(&builder->policy->rules, &rule);
+	return rules_add(&builder->policy->rules, &rule);
 }
 
 static int add_session(struct builder *builder)
@@ -207,6 +208,13 @@ static int add_session(struct builder *builder)
 
 		add_session_rule(builder, proxy ? KIND_PROXY : KIND_NONE, "environment",
 				 "HTTPS_PROXY", proxy ?: "(not shown)");
+	}
+	if (request->has_client && request->api_url) {
+		AUTO_FREE char *api = host_from_url(request->api_url);
+
+		add_session_rule(builder, api ? KIND_ALLOW_HOST : KIND_NONE, "environment",
+				 API_VARIABLE, api ?: "(not shown)")
+			->flags |= RULE_CLIENT | RULE_SCALAR;
 	}
 	if (host && host->allow_ssh_agent && request->ssh_auth_sock &&
 	    request->ssh_auth_sock[0] == '/')

@@ -14,6 +14,7 @@ union standing {
 		uint32_t read : 2, final : 2, write : 2; /* enum level */
 		uint32_t store : 1, write_granted : 1, guard_read : 1, guard_write : 1;
 		uint32_t device : 1, device_granted : 1, shared : 1, socket : 1, socket_denied : 1;
+		uint32_t placeholders : 1, client : 1, client_final : 1, managed_deny : 1;
 	};
 };
 
@@ -53,6 +54,10 @@ uint32_t standing_after(uint32_t standing, uint32_t marks)
 	now.shared |= !!(marks & MARK_SHARED);
 	now.socket |= !!(marks & MARK_SOCKET);
 	now.socket_denied |= !!(marks & MARK_SOCKET_DENY);
+	now.placeholders |= !!(marks & MARK_PLACEHOLDERS);
+	now.client |= !!(marks & MARK_CLIENT);
+	now.client_final |= !!(marks & MARK_CLIENT_FINAL);
+	now.managed_deny |= !!(marks & MARK_MANAGED_DENY);
 	return now.bits;
 }
 
@@ -60,18 +65,43 @@ bool standing_is_closed(uint32_t standing)
 {
 	union standing now = {standing};
 
-	return (now.read == DENIED || now.final == DENIED || now.store) && !now.device;
+	return (now.read == DENIED || now.final == DENIED || now.store) && !now.device &&
+	       !now.client;
 }
 
 static uint32_t name_verdict(uint32_t marks)
 {
+	if (marks & MARK_HOST_DENY)
+		return VERDICT_HOST_DENIED | (marks & MARK_HOST_NAMED ? VERDICT_HOST_NAMED : 0);
 	if (marks & MARK_PROGRAM_DENY)
 		return VERDICT_PROGRAM_DENIED;
 	if (marks & MARK_PROGRAM_RECORD)
 		return VERDICT_PROGRAM_RECORDED;
-	if (marks & MARK_HOST_DENY)
-		return VERDICT_HOST_DENIED;
 	return marks & MARK_HOST_ALLOW ? VERDICT_HOST : 0;
+}
+
+static bool is_open_to_client(union standing now, uint32_t verdict)
+{
+	return !now.guard_write && !(verdict & VERDICT_HOST_NAMED) &&
+	       (now.client_final || (now.client && now.final == OPEN && !now.managed_deny));
+}
+
+/* The rights that the kernel looks at only after a refusal. */
+static uint32_t with_exceptions(union standing above, uint32_t marks, uint32_t verdict)
+{
+	union standing now = {standing_after(above.bits, marks)};
+
+	if (is_open_to_client(now, verdict))
+		verdict |= VERDICT_CLIENT;
+	if (marks & MARK_LISTED && now.final == OPEN && !now.store)
+		return (verdict & ~VERDICT_READ_DENIED) | VERDICT_READ;
+	if (!(verdict & VERDICT_READ) || now.guard_write)
+		return verdict;
+	if (marks & MARK_OWN_FILES && now.write == OPEN)
+		verdict |= VERDICT_OWN_FILES;
+	if (now.placeholders && now.write_granted && above.write == OPEN && marks & MARK_WRITE_DENY)
+		verdict |= VERDICT_PLACEHOLDER;
+	return verdict;
 }
 
 /* Sets no bit that cannot matter, so that folders which behave alike share a state. */
@@ -95,6 +125,7 @@ uint32_t standing_verdict(uint32_t standing, uint32_t marks)
 			   (now.device_granted ? VERDICT_DEVICE : 0);
 	if (now.device)
 		verdict |= VERDICT_DEVICE;
+	verdict = with_exceptions((union standing){standing}, marks, verdict);
 	if (now.socket_denied)
 		return verdict | VERDICT_SOCKET_DENIED;
 	return verdict | (now.socket ? VERDICT_SOCKET : 0);

@@ -30,6 +30,11 @@ static bool allows(const struct policy *policy, const char *host, uint16_t port)
 	return policy_host(policy, host, port) == HOST_ALLOWED;
 }
 
+static bool allows_client(const struct policy *policy, const char *host, uint16_t port)
+{
+	return policy_client_host(policy, host, port) == HOST_ALLOWED;
+}
+
 /* "*" opens the internet, but not the services of this host. */
 static bool lists(const struct policy *policy, const char *host, uint16_t port)
 {
@@ -49,7 +54,8 @@ enum host_verdict name_verdict(const struct policy *policy, const char *name)
 	int port;
 
 	for (size_t i = 0; (port = port_at(policy, i)) >= 0; i++)
-		if (allows(policy, name, port) || is_proxy(policy, name, port))
+		if (allows(policy, name, port) || allows_client(policy, name, port) ||
+		    is_proxy(policy, name, port))
 			return HOST_ALLOWED;
 	return policy_host(policy, name, 0);
 }
@@ -79,8 +85,8 @@ static uint32_t answer_flags(const struct network_member *member, const struct p
 		       : 0;
 }
 
-static uint32_t address_flags(const struct network_member *member, const struct policy *policy,
-			      const union address *address, uint16_t port)
+static uint32_t common_flags(const struct network_member *member, const struct policy *policy,
+			     const union address *address, uint16_t port)
 {
 	struct address_name host = address_name(address);
 
@@ -96,6 +102,34 @@ static uint32_t address_flags(const struct network_member *member, const struct 
 		     is_localhost_name(answer->name)))
 			flags |= answer_flags(member, policy, answer, port);
 	return flags;
+}
+
+static uint32_t client_flags(const struct network_member *member, const struct policy *policy,
+			     const union address *address, uint16_t port)
+{
+	struct address_name host = address_name(address);
+	bool is_localhost =
+		address_equals(address, &LOOPBACK_V4) || address_equals(address, &LOOPBACK_V6);
+
+	if (policy_client_host(policy, host.text, port) == HOST_DENIED)
+		return 0;
+	if (allows_client(policy, host.text, port) ||
+	    (is_localhost && allows_client(policy, "localhost", port)))
+		return GRANT_CONNECT | GRANT_LOCAL | GRANT_NAMELESS;
+	FOR_EACH(answer, &member->answers)
+		if (address_equals(&answer->address, address) && !answer->is_local &&
+		    !address_is_guarded(address) && allows_client(policy, answer->name, port))
+			return GRANT_CONNECT;
+	return 0;
+}
+
+static uint32_t address_flags(const struct network_member *member, const struct policy *policy,
+			      const union address *address, uint16_t port)
+{
+	uint32_t own =
+		member->setup.slot->created ? client_flags(member, policy, address, port) : 0;
+
+	return common_flags(member, policy, address, port) | own << GRANT_CLIENT_SHIFT;
 }
 
 /* Returns whether any port is open. Single ports go first, as they may narrow the rest. */
@@ -123,7 +157,7 @@ static int write_address(const struct network_member *member, const struct gener
 		err = grant_write(maps, &key, (struct grant){others, generation->epoch});
 	else if (replaces)
 		grant_remove(maps, &key);
-	return err ? err : (any & GRANT_CONNECT) != 0;
+	return err ? err : (any & (GRANT_CONNECT | GRANT_CONNECT << GRANT_CLIENT_SHIFT)) != 0;
 }
 
 static struct answer *find_answer(const struct network_member *member, const char *name,

@@ -34,6 +34,7 @@ void sandbox_report(struct sandbox *sandbox, const struct report *report, const 
 		.context.policy = loaded ? loaded->policy : NULL,
 		.context.temp_folder = sandbox->temp_path,
 		.command = sandbox->charter.command,
+		.launcher = sandbox->slot->launcher,
 	};
 	struct report whole = *report;
 

@@ -300,6 +300,22 @@ static void write_charter(struct charter *charter, const struct sandbox_plan *pl
 	identity_copy(&charter->identity, &plan->caller->identity);
 }
 
+static bool has_client(const char *request_text)
+{
+	AUTO_JSON *json = cJSON_Parse(request_text);
+	AUTO_REQUEST request = {0};
+
+	return policy_request_from_json(json, &request) == 0 && request.has_client;
+}
+
+static uint64_t monotonic_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struct sandbox **out)
 {
 	const struct caller *caller = plan->caller;
@@ -322,9 +338,11 @@ int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struc
 	err = cgroup_create(keeper->enforcer, sandbox->cgroup_path, &sandbox->cgroup);
 	if (!err) {
 		sandbox_take_slot(sandbox);
-		*sandbox->slot = (struct slot){.cgroup = sandbox->cgroup,
-					       .flags = plan->audit_mode ? SLOT_AUDIT : 0,
-					       .launcher = (uint32_t)caller->parent};
+		*sandbox->slot =
+			(struct slot){.cgroup = sandbox->cgroup,
+				      .flags = plan->audit_mode ? SLOT_AUDIT : 0,
+				      .launcher = (uint32_t)caller->parent,
+				      .created = has_client(plan->request) ? monotonic_now() : 0};
 	}
 	err = err ?: temp_create(sandbox->temp_path, &caller->identity);
 	err = err ?: sandbox_open_recorder(sandbox, false);

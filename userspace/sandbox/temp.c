@@ -15,7 +15,7 @@ int temp_prepare(struct keeper *keeper)
 	AUTO(mounts) *mounts = NULL;
 	struct mount *root = &keeper->temp_root;
 	int err = folder_create(STATE_FOLDER, 0755)
-			  ?: folder_create(TEMP_FOLDER, 0711) ?: mounts_read_own(&mounts);
+			  ?: folder_create(TEMP_FOLDER, 0755) ?: mounts_read_own(&mounts);
 
 	if (err)
 		return err;

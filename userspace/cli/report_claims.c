@@ -1,0 +1,128 @@
+#include <sys/stat.h>
+
+#include "base/paths.h"
+#include "base/text.h"
+#include "cli/report.h"
+#include "cli/why.h"
+
+#define MAX_CLAIMS 2000
+#define STAND_IN "paddock-probe"
+
+static bool is_known(const struct claims *claims, const struct claim *claim)
+{
+	FOR_EACH(known, claims)
+		if (known->topic == claim->topic && known->of_client == claim->of_client &&
+		    equals(known->subject, claim->subject))
+			return true;
+	return false;
+}
+
+/* `own` is a rule for the client alone, or NULL. */
+static void add_claim(const struct policy *policy, struct claims *claims, enum topic topic,
+		      const char *target, const struct rule *own)
+{
+	static const char *const operations[] = {"read", "write", "connect", "exec"};
+	__attribute__((cleanup(question_clear))) struct question question = {0};
+	char *operands[] = {(char *)operations[topic], (char *)target};
+
+	if (claims->count == MAX_CLAIMS || question_read(2, operands, policy->cwd, &question))
+		return;
+	struct claim claim = {topic,
+			      topic == TOPIC_PROGRAM ? question.typed_name : question.subject,
+			      own != NULL, question_ask(policy, &question), FINDING_NONE};
+
+	if (own && !claim.why.open_to_client)
+		return;
+	if (own)
+		claim.why = (struct explanation){
+			.allowed = true, .rule = own->text, .key = own->key, .source = own->source};
+	if (is_known(claims, &claim))
+		return;
+	claim.subject = xstrdup(claim.subject);
+	*PUSH(claims) = claim;
+}
+
+/* One name that the pattern is likely to match. The claim is about that name in any case. */
+static char *sample_of(const char *prefix, const char *glob)
+{
+	struct buffer sample = {0};
+
+	buffer_format(&sample, "%s", prefix);
+	for (const char *at = glob; *at; at++) {
+		if (starts_with(at, "/**/"))
+			at += 2;
+		else if (*at == '*' && at[1] != '*')
+			buffer_format(&sample, STAND_IN);
+		else if (*at != '*' && *at != '\\')
+			buffer_append(&sample, at, 1);
+	}
+	if (!sample.size)
+		buffer_format(&sample, "/");
+	return sample.data;
+}
+
+/* Of the long built-in lists, only what is on this host says anything about it. */
+static void claim_path(const struct policy *policy, struct claims *claims,
+		       const struct pattern *pattern)
+{
+	const struct rule *rule = &policy->rules.items[pattern->rule];
+	AUTO_FREE char *path = sample_of(pattern->prefix, pattern->tail);
+	bool reads = rule->kind == KIND_DENY_READ || rule->kind == KIND_ALLOW_READ ||
+		     rule->kind == KIND_BLOCK_READS;
+	bool of_client = pattern->effect.marks & MARKS_CLIENT;
+	struct stat status;
+
+	if (!(pattern->effect.marks &
+	      (MARKS_DENYING_WRITE | MARK_READ_OPEN | MARK_WRITE_GRANT | MARKS_CLIENT)) ||
+	    path_below(path, OWN_TEMP_NAME))
+		return;
+	if (rule->scope >= SCOPE_DEFAULT && lstat(path, &status))
+		return;
+	if (rule->scope == SCOPE_PROFILE && !rule_restricts(rule) && !of_client)
+		return;
+	add_claim(policy, claims, reads ? TOPIC_READ : TOPIC_WRITE, path, NULL);
+	if (of_client)
+		add_claim(policy, claims, TOPIC_WRITE, path, rule);
+}
+
+static void claim_host(const struct policy *policy, struct claims *claims, const struct rule *rule)
+{
+	AUTO_FREE char *host = sample_of("", equals(rule->value, "*") ? "*.invalid" : rule->value);
+
+	add_claim(policy, claims, TOPIC_HOST, host, NULL);
+	if (rule->flags & RULE_CLIENT)
+		add_claim(policy, claims, TOPIC_HOST, host, rule);
+}
+
+int claims_draw(const struct policy *policy, struct claims *claims)
+{
+	const char *const places[] = {policy->cwd, getenv("HOME") ?: "/", "/etc", "/tmp"};
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		add_claim(policy, claims, TOPIC_READ, places[i], NULL);
+		add_claim(policy, claims, TOPIC_WRITE, places[i], NULL);
+	}
+	add_claim(policy, claims, TOPIC_HOST, "unlisted.invalid", NULL);
+	add_claim(policy, claims, TOPIC_HOST, "192.0.2.1", NULL);
+	FOR_EACH(pattern, &policy->patterns) {
+		if (pattern->input == INPUT_PATH) {
+			claim_path(policy, claims, pattern);
+		} else if (pattern->input == INPUT_HOST) {
+			claim_host(policy, claims, &policy->rules.items[pattern->rule]);
+		} else if (pattern->effect.marks & MARK_PROGRAM_DENY && *pattern->prefix) {
+			add_claim(policy, claims, TOPIC_PROGRAM, pattern->prefix, NULL);
+		}
+	}
+	return claims->count < MAX_CLAIMS
+		       ? 0
+		       : fail(-E2BIG,
+			      "a report holds fewer than %d claims; `paddock check` lists every rule",
+			      MAX_CLAIMS);
+}
+
+void claims_clear(struct claims *claims)
+{
+	FOR_EACH(claim, claims)
+		free(claim->subject);
+	free(claims->items);
+}
