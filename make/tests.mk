@@ -70,6 +70,11 @@ test-guest:
 	$(call prepare,guest workload test,guest-programs)
 	@$(RUN_TESTS) guest
 
+# The real Claude Code and real toolchains, on one kernel. NodeSource's nodejs brings its own npm.
+test-agents:
+	$(call prepare,guest workload test agents $(if $(shell command -v npm),,npm),all $(TOOLS))
+	@$(RUN_TESTS) agents
+
 # 1,000 sandboxes at once, and 10,000 in turn. Too slow for every run under emulation.
 test-soak:
 	$(call prepare,guest workload test,guest-programs)
@@ -85,4 +90,4 @@ bench:
 	@BUILD='$(abspath $(BUILD))' KERNELS='$(KERNELS)' ONLY='$(ONLY)' SETTINGS='$(SETTINGS)' \
 		tests/bench/run
 
-.PHONY: native-programs guest-programs test test-native test-guest test-soak demo bench
+.PHONY: native-programs guest-programs test test-native test-guest test-agents test-soak demo bench

@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154  # bats sets $status and $output.
 
 bats_require_minimum_version 1.5.0
-load helpers
+load "${BASH_SOURCE[0]%/*}/helpers"
 
 export HARDENED=$REPOSITORY/policy-schema/examples/hardened.json
 export MANAGED=/etc/claude-code/managed-settings.json
