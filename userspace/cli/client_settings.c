@@ -77,7 +77,7 @@ static void align_own_sandbox(cJSON *filesystem, const struct places *places)
 {
 	static const char *const essential[] = {
 		"/usr",   "/bin", "/sbin",        "/lib",
-		"/lib64", "/etc", "~/.gitconfig", TEMP_FOLDER /* has its proxy's socket */};
+		"/lib64", "/etc", "~/.gitconfig", (TEMP_FOLDER) /* has its proxy's socket */};
 
 	for (size_t i = 0; i < COUNT_OF(essential); i++)
 		append(member(filesystem, "allowRead", cJSON_Array), xstrdup(essential[i]));
