@@ -189,7 +189,7 @@ INLINE int steer(struct bpf_sock_addr *call, bool is_v6)
 	}
 	if (!state->is_stream || !address_is_loopback(&flow.address))
 		return PASS;
-	return check_listener(call, state, &flow) ? PASS : DROP;
+	return as_bit(check_listener(call, state, &flow));
 }
 
 /* DNS clients ignore a reply that comes from anyone but the server that they asked. */
@@ -228,7 +228,7 @@ int egress(struct __sk_buff *skb)
 		return DROP;
 	if (is_settled(skb, sk, state) || state->is_kernel)
 		return PASS;
-	return judge_outgoing(skb, sk, state) ? PASS : DROP;
+	return as_bit(judge_outgoing(skb, sk, state));
 }
 
 SEC("cgroup_skb/ingress")
@@ -240,5 +240,5 @@ int ingress(struct __sk_buff *skb)
 		return PASS;
 
 	struct socket_state *state = (sk = bpf_sk_fullsock(sk)) ? state_of(sk) : NULL;
-	return state && judge_caller(skb, state) ? PASS : DROP;
+	return as_bit(state && judge_caller(skb, state));
 }

@@ -38,7 +38,7 @@ GLOBAL int scan_chunk(struct scan *scan)
 
 static long scan_next(__u32 index, struct scan *scan)
 {
-	return scan_chunk(scan) != 0;
+	return as_bit(scan_chunk(scan));
 }
 
 INLINE __u32 program_verdict(const struct slot *slot, struct linux_binprm *exec)

@@ -111,6 +111,13 @@ INLINE bool acting_for_mounter(void)
 	return capabilities >> CAP_SYS_ADMIN & 1;
 }
 
+/* 0 or 1. Newer clangs know what a global function returns, but the verifier does not. */
+INLINE int as_bit(int value)
+{
+	barrier_var(value);
+	return value != 0;
+}
+
 /* What a hook returns. Newer verifiers want proof that it is zero or an errno, which clang hides.
  */
 INLINE int hook_result(long result)

@@ -23,30 +23,31 @@ teardown_file() {
 setup() { begin_test; }
 teardown() { end_test; }
 
-open_program_tags() {
-	bpftool -j prog show | jq -c 'map(select(.type == "lsm" and .name == "open").tag)'
+# The hash of the program that the pinned file_open link runs.
+open_program_tag() {
+	local link
+	link=$(bpftool -j link show pinned /sys/fs/bpf/paddock/v1/links/files-open)
+	bpftool -j prog show id "$(jq .prog_id <<<"$link")" | jq -e .tag
 }
 
-tags_differ_from() {
-	local tags
-	tags=$(open_program_tags)
-	[[ $tags != *,* && $tags != "$1" ]]
+# On the loop's CPU, since older QEMUs crash when one CPU runs a hook that another is attaching.
+start_beside_hammer() { # PROGRAM
+	mkdir "/scratch/notes/$1"
+	printf '#!/bin/sh\nexec taskset 1 /usr/local/bin/%s "$@"\n' "$1" >"/scratch/notes/$1/paddock"
+	chmod +x "/scratch/notes/$1/paddock"
+	PATH=/scratch/notes/$1:$PATH start_daemon
 }
 
 @test "kill -9, a restart and an upgrade leave no gap, and every refusal is accounted for" {
-	# On one CPU, since older QEMUs crash when one runs the hooks that another is attaching.
-	taskset --cpu-list --pid 0 "$BASHPID"
 	in_background alice paddock run --events "$events" -- \
-		nice -n 10 hammer -/project/.env -198.51.100.1:9 +/project/README.md
+		taskset 1 nice -n 10 hammer -/project/.env -198.51.100.1:9 +/project/README.md
 	wait_until grep -q started "$log"
-	before=$(open_program_tags)
+	before=$(open_program_tag)
 	signal_daemon KILL
-	start_daemon
-	grep -q 'adopted: 1' "$DAEMON_LOG"
-	mkdir -p /scratch/notes/next
-	ln -s /usr/local/bin/paddock-uncached /scratch/notes/next/paddock
-	PATH=/scratch/notes/next:$PATH start_daemon
-	wait_until tags_differ_from "$before"
+	start_beside_hammer paddock
+	wait_until grep -q 'adopted: 1' "$DAEMON_LOG"
+	start_beside_hammer paddock-uncached
+	[[ $(open_program_tag) != "$before" ]]
 	kill -TERM "$pid"
 	await "$pid"
 	read -r _ rounds _ refusals _ wrong < <(grep ^rounds "$log")
