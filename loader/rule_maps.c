@@ -8,6 +8,13 @@
 
 #define PAGE_BYTES (TABLE_PAGE_CELLS * sizeof(uint32_t))
 
+static bool table_is_installed(struct enforcer *enforcer, uint32_t index)
+{
+	uint32_t id;
+
+	return bpf_map_lookup_elem(enforcer_map(enforcer, "tables"), &index, &id) == 0;
+}
+
 struct table_change {
 	int tables, pages; /* with no pages, it is a removal */
 	uint32_t index;
@@ -36,7 +43,8 @@ static void *make_change(void *data)
 
 /*
  * After changing a map of maps, the kernel waits some 20 ms for running programs to end. The
- * change itself shows at once, so a thread is left to do the waiting.
+ * change itself shows at once, so a thread is left to do the waiting. Linux 6.1 waits after a
+ * look-up too, so there this gains nothing.
  */
 static int change_table(struct enforcer *enforcer, uint32_t index, int pages)
 {
@@ -81,17 +89,9 @@ int table_install(struct enforcer *enforcer, uint32_t index, const struct table 
 	return err ? fail_system(err, "the kernel has no room for the policy") : 0;
 }
 
-bool table_is_installed(struct enforcer *enforcer, uint32_t index)
-{
-	uint32_t id;
-
-	return bpf_map_lookup_elem(enforcer_map(enforcer, "tables"), &index, &id) == 0;
-}
-
 void table_remove(struct enforcer *enforcer, uint32_t index)
 {
-	if (table_is_installed(enforcer, index))
-		(void)change_table(enforcer, index, -1);
+	(void)change_table(enforcer, index, -1);
 }
 
 int view_install(struct enforcer *enforcer, const struct view_key *keys,

@@ -7,7 +7,6 @@
 
 /* The index must be free. */
 int table_install(struct enforcer *enforcer, uint32_t index, const struct table *table);
-bool table_is_installed(struct enforcer *enforcer, uint32_t index);
 void table_remove(struct enforcer *enforcer, uint32_t index);
 
 /* Installs all of the nodes or none. */

@@ -36,7 +36,8 @@ static void print_entries(const char *pin)
 		return;
 	}
 	/* Other arrays have a fixed size, and unmounts are the host's. */
-	if ((info.type == BPF_MAP_TYPE_ARRAY && !is_slots) || equals(basename(pin), "unmounts"))
+	if ((info.type == BPF_MAP_TYPE_ARRAY && !is_slots) || equals(basename(pin), "unmounts") ||
+	    info.type == BPF_MAP_TYPE_ARRAY_OF_MAPS)
 		return;
 	AUTO_FREE char *key = xcalloc(1, info.key_size);
 	AUTO_FREE void *value = xcalloc(1024, info.value_size);
@@ -47,8 +48,23 @@ static void print_entries(const char *pin)
 		printf("%s has %u entries\n", basename(pin), count);
 }
 
+/* By name, since Linux 6.1 takes some 20 ms for each look-up in a map of maps. */
+static void print_tables(void)
+{
+	for (uint32_t id = 0; bpf_map_get_next_id(id, &id) == 0;) {
+		AUTO_CLOSE int map = bpf_map_get_fd_by_id(id);
+		struct bpf_map_info info = {0};
+		uint32_t size = sizeof(info);
+
+		if (bpf_obj_get_info_by_fd(map, &info, &size) == 0 &&
+		    equals(info.name, "paddock_table"))
+			printf("table %u\n", id);
+	}
+}
+
 int main(void)
 {
+	print_tables();
 	list(PINNED_MAPS "*", print_entries);
 	list("/sys/fs/cgroup" PARENT_CGROUP "/*/", print_path);
 	list(RECORD_FOLDER "/*", print_path);

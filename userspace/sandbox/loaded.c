@@ -47,7 +47,9 @@ static int pick_table(struct keeper *keeper, uint32_t *table)
 {
 	for (uint32_t tried = 0; tried < MAX_TABLES; tried++) {
 		*table = keeper->last_table = (keeper->last_table + 1) % MAX_TABLES;
-		if (*table && !table_is_installed(keeper->enforcer, *table))
+		AUTO_FREE char *file = file_of(*table);
+
+		if (*table && access(file, F_OK) != 0)
 			return 0;
 	}
 	return fail(-ENOSPC, "the kernel's table of policies is full: end some sandboxes");
