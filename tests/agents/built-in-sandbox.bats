@@ -36,3 +36,8 @@ work_in_bubblewrap() {
 	EOF
 	work_in_bubblewrap
 }
+
+@test "the same under the hardened example" {
+	user_settings <"$HARDENED"
+	work_in_bubblewrap
+}
