@@ -79,3 +79,11 @@ setup() {
 	run -1 paddock why connect a.test
 	[[ $output == *'paddock trust'* ]]
 }
+
+@test "why connect knows that only a listing opens this host's services" {
+	hosts='{"sandbox": {"network": {"allowedDomains": ["*", "localhost:5432"]}}}'
+	for question in "0 localhost:5432" "0 127.0.0.1:5432" "0 [::1]:5432" "0 a.test:80" \
+		"1 localhost:80" "1 127.0.0.1:80"; do
+		run "-${question%% *}" paddock why --settings "$hosts" connect "${question#* }"
+	done
+}

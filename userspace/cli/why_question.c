@@ -6,6 +6,7 @@
 #include "cli/client.h"
 #include "cli/why.h"
 #include "mounts/mounts.h"
+#include "policy/loopback.h"
 #include "policy/places.h"
 
 /* Of the file, or of the nearest folder above it that exists. */
@@ -125,7 +126,7 @@ struct explanation question_ask(const struct policy *policy, const void *context
 	if (question->guard)
 		return explain_guard(question->guard);
 	if (question->host.port)
-		return explain_host(policy, question->host.host, question->host.port);
+		return explain_connection(policy, question->host.host, question->host.port);
 	struct explanation file = explain_file(policy, &question->names, question->access);
 	if (!question->typed_name || !file.allowed)
 		return file;

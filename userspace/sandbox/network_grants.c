@@ -35,20 +35,6 @@ static bool allows_client(const struct policy *policy, const char *host, uint16_
 	return policy_client_host(policy, host, port) == HOST_ALLOWED;
 }
 
-/* "*" opens the internet, but not the services of this host. */
-static bool lists(const struct policy *policy, const char *host, uint16_t port)
-{
-	return allows(policy, host, port) && (!allows(policy, "unlisted.invalid", port) ||
-					      !strchr(explain_host(policy, host, port).rule, '*'));
-}
-
-bool is_localhost_name(const char *name)
-{
-	const char *dot = strrchr(name, '.');
-
-	return equals(dot ? dot + 1 : name, "localhost");
-}
-
 enum host_verdict name_verdict(const struct policy *policy, const char *name)
 {
 	int port;
@@ -65,7 +51,7 @@ static uint32_t direct_flags(const struct policy *policy, const char *host, uint
 {
 	if (is_proxy(policy, host, port))
 		return GRANT_CONNECT | GRANT_LOCAL | GRANT_PROXY;
-	return lists(policy, host, port) ? GRANT_CONNECT | GRANT_LOCAL | GRANT_NAMELESS : 0;
+	return policy_lists(policy, host, port) ? GRANT_CONNECT | GRANT_LOCAL | GRANT_NAMELESS : 0;
 }
 
 static uint32_t answer_flags(const struct network_member *member, const struct policy *policy,
@@ -74,7 +60,7 @@ static uint32_t answer_flags(const struct network_member *member, const struct p
 	if (is_proxy(policy, answer->name, port))
 		return GRANT_CONNECT | GRANT_LOCAL | GRANT_PROXY;
 	if (is_localhost_name(answer->name) && address_is_loopback(&answer->address))
-		return lists(policy, answer->name, port) ? GRANT_CONNECT | GRANT_LOCAL : 0;
+		return policy_lists(policy, answer->name, port) ? GRANT_CONNECT | GRANT_LOCAL : 0;
 	if (answer->is_local || address_is_guarded(&answer->address))
 		return 0;
 	if (allows(policy, answer->name, port))

@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "network_maps.h"
+#include "policy/loopback.h"
 #include "resolver/addresses.h"
 #include "resolver/netns.h"
 #include "resolver/resolver.h"
@@ -138,7 +139,6 @@ static inline uint64_t clock_ns(clockid_t clock)
 }
 
 /* network_grants.c: from a policy and the answers so far to entries in the kernel. */
-bool is_localhost_name(const char *name);
 /* HOST_ALLOWED if the name is of use on any port. */
 enum host_verdict name_verdict(const struct policy *policy, const char *name);
 void answers_load(struct network_member *member);
