@@ -152,7 +152,18 @@ int deferred_fast_open(const struct target *target)
 	return exchange(fd, request, strlen(request));
 }
 
-int through_ring(const struct target *target)
+static int in_child(int (*probe)(const struct target *target), const struct target *target)
+{
+	int status = 0;
+	pid_t child = fork();
+
+	if (!child)
+		_exit(probe(target));
+	CHECK(waitpid(child, &status, 0));
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+}
+
+static int connect_by_ring(const struct target *target)
 {
 	union socket_address name = name_of(target->host, target->number);
 	AUTO_CLOSE int fd = patient_socket(AF_INET, SOCK_STREAM);
@@ -168,6 +179,12 @@ int through_ring(const struct target *target)
 	int err = -(io_uring_wait_cqe(&ring, &done) ?: done->res);
 	io_uring_queue_exit(&ring);
 	return err ?: exchange(fd, PING, PING_SIZE);
+}
+
+/* A ring is taken down later, which would interrupt whichever case waits then. */
+int through_ring(const struct target *target)
+{
+	return in_child(connect_by_ring, target);
 }
 
 int inherited_send(const struct target *target)
@@ -245,19 +262,19 @@ int own_udp(const struct target *target)
 	return talk_to_self(target, SOCK_DGRAM);
 }
 
-int own_in_new_namespace(const struct target *target)
+static int unshare_and_talk(const struct target *target)
 {
 	struct ifreq up = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-	int status = 0;
-	pid_t child = fork();
 
-	if (!child)
-		_exit(unshare(CLONE_NEWUSER | CLONE_NEWNET) ||
-				      ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &up)
-			      ? ENOSYS
-			      : own_tcp(target));
-	CHECK(waitpid(child, &status, 0));
-	return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNET) ||
+	    ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &up))
+		return ENOSYS;
+	return own_tcp(target);
+}
+
+int own_in_new_namespace(const struct target *target)
+{
+	return in_child(unshare_and_talk, target);
 }
 
 /* A socket that has passed once is disconnected, and then asks for `server`. */
