@@ -93,11 +93,16 @@ int host_check_lsm(void)
 	return strstr(list, ",bpf,") ? 0 : fail_lsm_off(active.data);
 }
 
+bool host_lists_lsms(void)
+{
+	return access(ACTIVE_LSMS, R_OK) == 0;
+}
+
 int host_fail_inactive(void)
 {
 	return host_check_lsm()
 		       ?: fail(-ENOTSUP,
-			       "the programs were attached, but refuse nothing\n"
+			       "the kernel does not enforce paddock's programs\n"
 			       "The BPF security module is probably not active. To see the fix, run\n"
 			       "`sudo mount -t securityfs none /sys/kernel/security`, then `paddock doctor`.");
 }

@@ -14,7 +14,9 @@ int host_check_privilege(void);
 /* Loads one program that does nothing, and does not attach it. */
 int host_check_hooks(const struct btf *kernel);
 
-/* Programs attached but had no effect. */
+/* Whether host_check_lsm() could look. */
+bool host_lists_lsms(void);
+/* Programs had no effect, or failed to load where the module may be off. */
 int host_fail_inactive(void);
 
 /* The number of arguments of an LSM hook, or -1 if the kernel lacks it. */

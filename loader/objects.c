@@ -118,6 +118,8 @@ static int load(const struct image *image, const struct btf *kernel, const char 
 	if (err)
 		return err;
 	err = bpf_object__load(object);
+	if (err && !host_lists_lsms())
+		return host_fail_inactive();
 	if (err)
 		return fail(err,
 			    "the kernel does not accept the %s programs: %s\n"

@@ -74,10 +74,11 @@ denied exec ./blocked'
 }
 
 @test "why agrees on the guards that hold for root too" {
+	mkdir -p /etc/paddock
 	settings='{"sandbox": {"filesystem": {"disabled": true}}}'
 	rows='denied write /proc/sys/kernel/hostname
 denied write /dev/kmsg
-denied write /etc/paddock
+denied write /etc/paddock/paddock.json
 allowed write /etc/new'
 	diff <(echo "$rows") <(cut -d' ' -f2- <<<"$rows" | paddock run --settings "$settings" -- try-access)
 	while read -r verdict operation path; do

@@ -3,15 +3,16 @@
 load ../run-helpers
 
 @test "without bpf among the security modules, doctor gives the lsm= line for GRUB and WSL2" {
+	line=lsm=$(</sys/kernel/security/lsm),bpf
 	run -1 paddock doctor
-	[[ $output == *GRUB_CMDLINE_LINUX*lsm=*landlock,yama,bpf*kernelCommandLine\ =\ lsm=*landlock,yama,bpf* ]]
+	[[ $output == *GRUB_CMDLINE_LINUX*" $line"*"kernelCommandLine = $line"* ]]
 	run -125 paddock run -- touch /scratch/ran
 	[[ $output == *"not active"* && ! -e /scratch/ran ]]
 }
 
-@test "where the list of modules cannot be read, the self-test finds out" {
+@test "where the list of modules cannot be read, the command still does not start" {
 	umount /sys/kernel/security
 	run -125 paddock run -- touch /scratch/ran
-	[[ $output == *"refuse nothing"* && ! -e /scratch/ran ]]
+	[[ $output == *"probably not active"* && ! -e /scratch/ran ]]
 	wait_until [ ! -e /sys/fs/bpf/paddock ]
 }
