@@ -18,6 +18,7 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -Wno-unused-para
 SOURCES := $(filter-out %/main.c userspace/hub/%,$(wildcard loader/*.c userspace/*/*.c))
 ARCHIVE := $(BUILD)/libpaddock.a
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
+SKELETONS += $(patsubst %.skel.h,%_bound.skel.h,$(filter-out %/bindings.skel.h,$(SKELETONS)))
 
 all: $(BUILD)/paddock
 
@@ -42,6 +43,10 @@ $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/bpf/%_bound.bpf.o: bpf/%.bpf.c
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_CFLAGS) -DFOLLOWS_BINDINGS=1 -MMD -MP -c -o $@ $<
+
 # Linking drops the DWARF sections and keeps BTF.
 $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	@mkdir -p $(@D)
@@ -54,7 +59,7 @@ define prepare
 +@$(MAKE) --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync $(2)
 endef
 
-include make/export.mk make/tests.mk make/lint.mk make/hub.mk
+include make/export.mk make/tests.mk make/lint.mk make/hub.mk make/install.mk
 
 clean:
 	rm -rf $(BUILD)
@@ -62,4 +67,4 @@ clean:
 .PHONY: all clean
 .SECONDARY:
 .DELETE_ON_ERROR:
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)

@@ -218,12 +218,22 @@ ADDRESS_HOOK(sendmsg, steer)
 ADDRESS_HOOK(recvmsg, disguise)
 ADDRESS_HOOK(getpeername, disguise)
 
+/* With bindings, the packet hooks see every socket on the host, and some that were detached. */
+INLINE bool is_unconfined(struct __sk_buff *skb, const struct socket_state *state)
+{
+	return FOLLOWS_BINDINGS &&
+	       (!state || (state->cgroup & BOUND_BIT && !sandbox_by_id(state->cgroup))) &&
+	       !binding_of(bpf_skb_cgroup_id(skb));
+}
+
 SEC("cgroup_skb/egress")
 int egress(struct __sk_buff *skb)
 {
 	struct bpf_sock *sk = skb->sk;
 	struct socket_state *state = sk && (sk = bpf_sk_fullsock(sk)) ? state_of(sk) : NULL;
 
+	if (is_unconfined(skb, state))
+		return PASS;
 	if (!sk || !state)
 		return DROP;
 	if (is_settled(skb, sk, state) || state->is_kernel)
@@ -240,5 +250,5 @@ int ingress(struct __sk_buff *skb)
 		return PASS;
 
 	struct socket_state *state = (sk = bpf_sk_fullsock(sk)) ? state_of(sk) : NULL;
-	return as_bit(state && judge_caller(skb, state));
+	return as_bit(is_unconfined(skb, state) || (state && judge_caller(skb, state)));
 }

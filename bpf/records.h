@@ -71,6 +71,7 @@ enum operation {
 	OP_IPC,
 	OP_BORROW_CREDENTIALS,
 	OP_GET_ATTRIBUTES,
+	OP_CAPABILITY,
 
 	/* These have `peer` and, where the kernel read one, a host name as their target. */
 	OP_SOCKET = 32,

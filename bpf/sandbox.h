@@ -3,6 +3,7 @@
 
 #include "vmlinux.h"
 
+#include "capabilities.h"
 #include "records.h"
 
 /* Verified once for each program, however often it is called. Pointer arguments may be NULL. */
@@ -33,9 +34,18 @@ INLINE struct slot *sandbox_by_id(__u64 cgroup)
 	return slot && slot->cgroup == cgroup ? slot : NULL;
 }
 
+#include "bound.h"
+
 /* Every process on the host pays for this, so it calls no helper that it can do without. */
 INLINE struct slot *current_sandbox(void)
 {
+	if (FOLLOWS_BINDINGS) {
+		__u32 index = current_binding();
+		struct slot *bound = bpf_map_lookup_elem(&sandboxes, &index);
+
+		if (bound)
+			return bound;
+	}
 	struct kernfs_node *node = bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn;
 
 #pragma nounroll
@@ -55,24 +65,33 @@ INLINE struct slot *current_sandbox(void)
 	return NULL;
 }
 
+INLINE struct kernfs_node *parent_node(struct kernfs_node *node)
+{
+	return bpf_core_field_exists(node->parent)
+		       ? BPF_CORE_READ(node, parent)
+		       : BPF_CORE_READ((struct kernfs_node___6_15 *)node, __parent);
+}
+
 /* `address` is a struct cgroup. A number, unlike a pointer, can be passed to a global function. */
 GLOBAL int cgroup_is_within(__u64 address, __u64 sandbox)
 {
 	struct kernfs_node *node = BPF_CORE_READ((struct cgroup *)address, kn);
 
+	if (FOLLOWS_BINDINGS && sandbox & BOUND_BIT)
+		return binding_of(BPF_CORE_READ(node, id)) == sandbox;
 #pragma nounroll
 	for (int i = 0; node && i < MAX_CGROUP_DEPTH; i++) {
 		if (BPF_CORE_READ(node, id) == sandbox)
 			return true;
-		node = bpf_core_field_exists(node->parent)
-			       ? BPF_CORE_READ(node, parent)
-			       : BPF_CORE_READ((struct kernfs_node___6_15 *)node, __parent);
+		node = parent_node(node);
 	}
 	return false;
 }
 
 INLINE bool task_is_inside(const struct slot *slot, struct task_struct *task)
 {
+	if (FOLLOWS_BINDINGS && is_preparer(BPF_CORE_READ(task, tgid)))
+		return false;
 	return cgroup_is_within((__u64)BPF_CORE_READ(task, cgroups, dfl_cgrp), slot->cgroup);
 }
 
@@ -98,14 +117,14 @@ INLINE __u64 address_of(const void *pointer)
  */
 INLINE bool acting_for_mounter(void)
 {
-	enum {
-		CAP_SYS_ADMIN = 21
-	};
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct cred *cred = task->cred;
 	__u64 capabilities = 0;
 
 	if (cred == task->real_cred || cred->user_ns->level != 0)
+		return false;
+	/* A bound task may have it. It gets no io_uring then, which leaves the core dump. */
+	if (FOLLOWS_BINDINGS && task->flags & PF_DUMPCORE)
 		return false;
 	bpf_core_read(&capabilities, sizeof(capabilities), &cred->cap_effective);
 	return capabilities >> CAP_SYS_ADMIN & 1;

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -11,6 +12,7 @@
 
 /* Changes with any pinned map's layout. See docs/architecture.md before changing it. */
 #define PIN_LAYOUT "v1"
+#define BINDINGS_PIN "bindings-cgroup_appears"
 #define SLOTS_SIZE (SLOT_COUNT * sizeof(struct slot))
 
 struct pinned_map {
@@ -22,6 +24,7 @@ struct enforcer {
 	char *pin_root, *map_folder, *link_folder;
 	ARRAY(struct pinned_map) maps;
 	struct slot *slots;
+	bool follows_bindings;
 };
 
 struct attachment {
@@ -60,11 +63,14 @@ static int attach(struct enforcer *enforcer, struct bpf_object *object, int cgro
 		if (!bpf_program__autoload(program))
 			continue;
 		struct attachment *attachment = PUSH(attachments);
+		bool on_cgroup = starts_with(bpf_program__section_name(program), "cgroup");
 
-		attachment->pin = xformat("%s/%s-%s", enforcer->link_folder,
-					  bpf_object__name(object), bpf_program__name(program));
-		if (starts_with(bpf_program__section_name(program), "lsm"))
-			attachment->link = bpf_program__attach_lsm(program);
+		/* A link cannot move to another cgroup, so the two have different pins. */
+		attachment->pin = xformat("%s/%s-%s%s", enforcer->link_folder,
+					  bpf_object__name(object), bpf_program__name(program),
+					  on_cgroup && enforcer->follows_bindings ? "-host" : "");
+		if (!on_cgroup)
+			attachment->link = bpf_program__attach(program);
 		else if (update_link(attachment->pin, program))
 			continue;
 		else
@@ -124,24 +130,47 @@ static int open_maps(struct enforcer *enforcer)
 							 : 0;
 }
 
-int enforcer_start(const char *bpffs, int cgroup_fd, struct enforcer **out)
+static int replace_programs(struct enforcer *enforcer, int cgroup_fd)
 {
-	AUTO(enforcer) *enforcer = xcalloc(1, sizeof(*enforcer));
 	__attribute__((cleanup(attachments_clear))) struct attachments attachments = {0};
 	AUTO(objects) *objects = NULL;
+	AUTO_CLOSE int scope = openat(cgroup_fd, enforcer->follows_bindings ? ".." : ".",
+				      O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int err = scope < 0 ? fail_errno("cannot open the cgroup to attach to")
+			    : objects_load(enforcer->map_folder, enforcer->follows_bindings,
+					   &objects);
+
+	if (!err)
+		FOR_EACH(object, objects)
+			err = err ?: attach(enforcer, *object, scope, &attachments);
+	err = err ?: folder_create(enforcer->link_folder, 0700);
+	return err ?: pin_links(enforcer, &attachments);
+}
+
+int enforcer_follow_bindings(struct enforcer *enforcer, const char *cgroup)
+{
+	if (EXCHANGE(enforcer->follows_bindings, true))
+		return 0;
+	AUTO_CLOSE int cgroup_fd = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int err = replace_programs(enforcer, cgroup_fd);
+
+	enforcer->follows_bindings = !err;
+	return err;
+}
+
+int enforcer_start(const char *bpffs, int cgroup_fd, bool bindings, struct enforcer **out)
+{
+	AUTO(enforcer) *enforcer = xcalloc(1, sizeof(*enforcer));
 
 	enforcer->pin_root = xformat("%s/paddock", bpffs);
 	enforcer->map_folder = xformat("%s/" PIN_LAYOUT "/maps", enforcer->pin_root);
 	enforcer->link_folder = xformat("%s/" PIN_LAYOUT "/links", enforcer->pin_root);
+	AUTO_FREE char *bindings_pin = xformat("%s/" BINDINGS_PIN, enforcer->link_folder);
 	bool first = access(enforcer->link_folder, F_OK) != 0;
 
-	int err = folder_create(enforcer->map_folder, 0700)
-			  ?: objects_load(enforcer->map_folder, &objects);
-	if (!err)
-		FOR_EACH(object, objects)
-			err = err ?: attach(enforcer, *object, cgroup_fd, &attachments);
-	err = err ?: folder_create(enforcer->link_folder, 0700);
-	err = err ?: pin_links(enforcer, &attachments);
+	enforcer->follows_bindings = bindings || access(bindings_pin, F_OK) == 0;
+	int err =
+		folder_create(enforcer->map_folder, 0700) ?: replace_programs(enforcer, cgroup_fd);
 	err = err ?: open_maps(enforcer);
 	if (err && first)
 		enforcer_unpin(enforcer);

@@ -1,6 +1,7 @@
 /* The programs and maps in the kernel. They are pinned, so they outlive the process. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,7 +14,9 @@ struct enforcer;
  * Loads and attaches this build's programs. Maps that are pinned already are kept, and earlier
  * programs go only once the new ones are in force. Cgroup programs attach to `cgroup_fd`.
  */
-int enforcer_start(const char *bpffs, int cgroup_fd, struct enforcer **out);
+int enforcer_start(const char *bpffs, int cgroup_fd, bool bindings, struct enforcer **out);
+/* Changes, with no gap, to the programs that know bindings. `cgroup` is the path of `cgroup_fd`. */
+int enforcer_follow_bindings(struct enforcer *enforcer, const char *cgroup);
 void enforcer_free(struct enforcer *enforcer);
 DEFINE_AUTO(enforcer)
 

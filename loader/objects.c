@@ -7,20 +7,26 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "bindings.skel.h"
 #include "files.skel.h"
+#include "files_bound.skel.h"
 #include "host.h"
 #include "network.skel.h"
+#include "network_bound.skel.h"
 #include "programs.skel.h"
+#include "programs_bound.skel.h"
 #include "tasks.skel.h"
+#include "tasks_bound.skel.h"
 
 static const struct image {
 	const char *name;
-	const void *(*bytes)(size_t *size);
+	const void *(*bytes[2])(size_t *size); /* without and with bindings */
 } images[] = {
-	{"files", files_bpf__elf_bytes},
-	{"network", network_bpf__elf_bytes},
-	{"programs", programs_bpf__elf_bytes},
-	{"tasks", tasks_bpf__elf_bytes},
+	{"bindings", {NULL, bindings_bpf__elf_bytes}},
+	{"files", {files_bpf__elf_bytes, files_bound_bpf__elf_bytes}},
+	{"network", {network_bpf__elf_bytes, network_bound_bpf__elf_bytes}},
+	{"programs", {programs_bpf__elf_bytes, programs_bound_bpf__elf_bytes}},
+	{"tasks", {tasks_bpf__elf_bytes, tasks_bound_bpf__elf_bytes}},
 };
 
 /* Where one of these is missing, so is the operation, or an older hook sees it. */
@@ -101,14 +107,14 @@ static int set_seed(struct bpf_object *object)
 	return 0;
 }
 
-static int load(const struct image *image, const struct btf *kernel, const char *map_folder,
-		struct objects *objects)
+static int load(const struct image *image, bool bindings, const struct btf *kernel,
+		const char *map_folder, struct objects *objects)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = image->name,
 		    .pin_root_path = map_folder,
 		    .kernel_log_level = (int)strtol(getenv("PADDOCK_BPF_LOG") ?: "0", NULL, 10));
 	size_t size;
-	const void *bytes = image->bytes(&size);
+	const void *bytes = image->bytes[bindings](&size);
 	struct bpf_object *object = bpf_object__open_mem(bytes, size, &options);
 
 	if (!object)
@@ -128,7 +134,7 @@ static int load(const struct image *image, const struct btf *kernel, const char 
 	return 0;
 }
 
-int objects_load(const char *map_folder, struct objects **out)
+int objects_load(const char *map_folder, bool bindings, struct objects **out)
 {
 	AUTO(objects) *objects = xcalloc(1, sizeof(*objects));
 
@@ -137,7 +143,8 @@ int objects_load(const char *map_folder, struct objects **out)
 	int err = kernel ? host_check_hooks(kernel) : fail_errno("cannot read the kernel's BTF");
 
 	for (size_t i = 0; !err && i < COUNT_OF(images); i++)
-		err = load(&images[i], kernel, map_folder, objects);
+		if (images[i].bytes[bindings])
+			err = load(&images[i], bindings, kernel, map_folder, objects);
 	btf__free(kernel);
 	if (!err)
 		*out = MOVE(objects);

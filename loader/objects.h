@@ -1,6 +1,7 @@
 /* The BPF objects built into this binary. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/cleanup.h"
@@ -11,6 +12,6 @@ struct objects {
 };
 
 /* Loads those programs that fit this kernel's hooks. Shared maps are pinned in `map_folder`. */
-int objects_load(const char *map_folder, struct objects **out);
+int objects_load(const char *map_folder, bool bindings, struct objects **out);
 void objects_free(struct objects *objects);
 DEFINE_AUTO(objects)

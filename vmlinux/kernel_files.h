@@ -88,6 +88,7 @@ struct proc_inode {
 struct linux_binprm {
 	struct file *file;
 	const char *filename;
+	const char *interp;
 	unsigned long p;
 	int argc;
 } RELOCATED;

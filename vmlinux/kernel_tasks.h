@@ -2,6 +2,8 @@
 #pragma once
 
 #define PTRACE_MODE_NOAUDIT 0x04
+#define CAP_OPT_NOAUDIT 0x02
+#define PF_DUMPCORE 0x200
 
 enum key_need_perm {
 	KEY_NEED_SEARCH = 4,
@@ -10,6 +12,9 @@ enum key_need_perm {
 struct kernfs_node {
 	__u64 id;
 	struct kernfs_node *parent;
+	const char *name;
+	void *priv;
+	unsigned short mode;
 } RELOCATED;
 
 struct kernfs_node___6_15 {
@@ -18,6 +23,8 @@ struct kernfs_node___6_15 {
 
 struct cgroup {
 	struct kernfs_node *kn;
+	struct cgroup_root *root;
+	int level;
 } RELOCATED;
 
 struct css_set {
@@ -31,7 +38,7 @@ struct user_namespace {
 struct cred {
 	struct user_namespace *user_ns;
 	struct {
-	} cap_effective; /* 64 bits, whose type differs between kernels */
+	} cap_effective, cap_permitted, cap_bset; /* 64 bits, whose type differs between kernels */
 } RELOCATED;
 
 struct hlist_node {
@@ -57,6 +64,8 @@ struct mm_struct {
 } RELOCATED;
 
 struct task_struct {
+	unsigned int flags;
+	int pid;
 	int tgid;
 	__u64 start_time;
 	char comm[16];

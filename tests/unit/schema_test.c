@@ -59,7 +59,8 @@ static void host_configuration(void **state)
 	assert_int_equal(host_config_read("/nonexistent", &defaults), 0);
 	const cJSON *properties = member(schema, "properties");
 
-	assert_int_equal(cJSON_GetArraySize(properties), host_option_count + 1); /* $schema */
+	assert_int_equal(cJSON_GetArraySize(properties),
+			 host_option_count + 3); /* lists, $schema */
 	for (size_t i = 0; i < host_option_count; i++) {
 		const struct host_option *option = &host_options[i];
 		const cJSON *property = member(properties, option->name);

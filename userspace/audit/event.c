@@ -116,6 +116,13 @@ static void open_unmapped(struct buffer *out, const struct event_origin *origin,
 		line_text(out, "policy_hash", origin->policy_hash);
 	}
 	line_text(out, "operation", operation);
+	if (origin && origin->container) {
+		line_open(out, "container");
+		line_text(out, "id", json_text(origin->container, "id"));
+		line_text(out, "name", json_text(origin->container, "name"));
+		line_text(out, "image", json_text(origin->container, "image"));
+		line_raw(out, "}");
+	}
 }
 
 static void write_file(struct buffer *out, const char *path)

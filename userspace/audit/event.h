@@ -24,6 +24,7 @@ struct event_origin {
 	uid_t uid;
 	const char *policy_hash;
 	bool audit_mode;
+	const cJSON *container; /* NULL unless the sandbox is one */
 };
 
 /* Something that happened to a sandbox or to the host, other than a violation. */

@@ -41,7 +41,9 @@ int recorder_open(struct recorder *recorder, struct trail *trail, uint32_t slot,
 				      .logged.lost = debt->to_log,
 				      .spooled.lost = debt->to_spool,
 				      .refilled_at = now_seconds()};
-	return spool_open(spool_path, &recorder->spool);
+	recorder->spool.fd = -1;
+	recorder->has_spool = spool_path;
+	return spool_path ? spool_open(spool_path, &recorder->spool) : 0;
 }
 
 static void forget_repeats(struct recorder *recorder)
@@ -88,6 +90,8 @@ void recorder_flush(struct recorder *recorder, bool log_written)
 
 static void add_to_spool(struct recorder *recorder, const struct buffer *event, uint64_t count)
 {
+	if (!recorder->has_spool)
+		return;
 	if (recorder->spool.size > MAX_SPOOL_SIZE) {
 		recorder->spooled.lost += count;
 		return;

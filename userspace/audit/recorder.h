@@ -21,6 +21,7 @@ struct recorder {
 	struct debt *debt;
 	struct account logged, spooled;
 	struct spool spool;
+	bool has_spool; /* only `paddock run` reads one */
 	struct buffer spool_lines;
 
 	struct repeat *repeats; /* NULL while the sandbox is quiet */

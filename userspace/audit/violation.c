@@ -30,6 +30,7 @@ static const struct operation_info operations[] = {
 	[OP_KEYRING] = {"keyring", OCSF_PROCESS, ACTIVITY_OTHER},
 	[OP_IPC] = {"ipc", OCSF_PROCESS, ACTIVITY_OTHER},
 	[OP_BORROW_CREDENTIALS] = {"borrow-credentials", OCSF_PROCESS, ACTIVITY_OTHER},
+	[OP_CAPABILITY] = {"capability", OCSF_PROCESS, ACTIVITY_OTHER},
 	[OP_SOCKET] = {"socket", OCSF_NETWORK, 1},
 	[OP_CONNECT] = {"connect", OCSF_NETWORK, 1},
 	[OP_SEND] = {"send", OCSF_NETWORK, 6},
@@ -217,6 +218,8 @@ static char *describe_other(const struct report *report, const char *text)
 		return xformat("ioctl %#x", report->number);
 	case OP_BPF:
 		return xformat("bpf command %u", report->number);
+	case OP_CAPABILITY:
+		return xformat("capability %u", report->number);
 	case OP_IPC:
 		return xformat("System V object %u", report->number);
 	case OP_RECEIVE:

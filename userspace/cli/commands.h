@@ -16,4 +16,8 @@ int command_status(int argc, char **argv);
 int command_events(int argc, char **argv);
 int command_verify(int argc, char **argv);
 int command_doctor(int argc, char **argv);
+int command_attach(int argc, char **argv);
+int command_detach(int argc, char **argv);
+int command_apply(int argc, char **argv);
+int command_oci_hook(int argc, char **argv);
 int command_daemon(int argc, char **argv);

@@ -25,6 +25,10 @@ static const struct command {
 	{"events", command_events, "show or follow what was refused"},
 	{"verify", command_verify, "check that the log has not been changed (root)"},
 	{"doctor", command_doctor, "find out whether this host can enforce, and if not, the fix"},
+	{"attach", command_attach, "confine a cgroup or a systemd unit (root)"},
+	{"detach", command_detach, "lift what attach put in place (root)"},
+	{"apply", command_apply, "put the host configuration in force now (root)"},
+	{"oci-hook", command_oci_hook, "confine a container, as its runtime's hook"},
 	{"daemon", command_daemon, "serve this host's users (root)"},
 	{RESOLVER_COMMAND, command_resolver, NULL}, /* the daemon's child */
 };

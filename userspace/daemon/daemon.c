@@ -6,13 +6,14 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 
 #include "base/file.h"
 #include "control/client.h"
 #include "daemon/exporters.h"
 #include "daemon/requests.h"
 #include "host.h"
-#include "sandbox/keeper.h"
+#include "sandbox/binder.h"
 
 #define LOCK_FILE RUN_FOLDER "/lock"
 /* Four or so for each sandbox, and one for each client. */
@@ -102,10 +103,19 @@ static void announce(const struct daemon *daemon)
 		    daemon->keeper->count);
 }
 
+/* A binding that failed refuses everything, so its workload may be started either way. */
+static void tell_systemd(void *context, int err)
+{
+	(void)context;
+	sd_notifyf(false, "READY=1\nSTATUS=Enforcing%s",
+		   err ? "; run `paddock apply` to see what is wrong" : "");
+}
+
 int daemon_serve(bool on_demand)
 {
 	__attribute__((cleanup(sd_event_unrefp))) sd_event *loop = NULL;
 	struct daemon daemon = {.on_demand = on_demand};
+	struct binder_wait first_bindings = {.done = tell_systemd};
 	int err = host_check_privilege();
 	AUTO_CLOSE int lock = err ?: take_lock(on_demand);
 
@@ -124,6 +134,8 @@ int daemon_serve(bool on_demand)
 	if (!err) {
 		malloc_trim(0); /* Loading read the kernel's BTF, which is large. */
 		announce(&daemon);
+		binder_await(daemon.keeper->binder, &first_bindings);
+		(void)sd_event_set_watchdog(loop, true);
 		err = run_loop(loop, &daemon);
 	}
 	AUTO_FREE char *message = xstrdup(last_error());

@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 #include "daemon/approvals.h"
+#include "daemon/attachments.h"
 #include "daemon/daemon.h"
 #include "daemon/feeds.h"
 #include "daemon/inside.h"
 #include "daemon/session.h"
+#include "sandbox/binding.h"
 #include "sandbox/reporting.h"
 
 /* Beside one connection for each sandbox. */
@@ -25,6 +27,10 @@ int admit_client(void *context, const struct client *client, size_t count)
 		(void)settings_refresh(settings);
 	if (client->uid != 0 && count > settings->host.sandboxes_per_user + SPARE_CONNECTIONS)
 		return fail(-EDQUOT, "you have too many connections to the daemon");
+	AUTO_FREE char *cgroup = process_cgroup(client->pid);
+	/* In audit mode the socket is open to it, and `run` would take it out of its cgroup. */
+	if (cgroup && binding_at(keeper_of(context), cgroup))
+		return fail(-EPERM, "sandboxes cannot use the daemon");
 	return process_check_outside(client->pid, PARENT_CGROUP);
 }
 
@@ -122,6 +128,7 @@ static cJSON *describe(const struct sandbox *sandbox)
 {
 	cJSON *json = cJSON_CreateObject();
 	AUTO_FREE char *command = xstrndup(sandbox->charter.command, 256);
+	const struct binding *binding = sandbox->binding;
 
 	cJSON_AddStringToObject(json, "id", sandbox->id);
 	json_add_text(json, "user", sandbox->charter.user);
@@ -131,7 +138,14 @@ static cJSON *describe(const struct sandbox *sandbox)
 	cJSON_AddStringToObject(json, "policyHash", sandbox->loaded ? sandbox->loaded->hash : "");
 	cJSON_AddNumberToObject(json, "started", (double)sandbox->charter.started);
 	cJSON_AddNumberToObject(json, "violations", (double)sandbox->slot->refused);
-	json_add_text(json, "cgroup", sandbox->cgroup_path);
+	json_add_text(json, "cgroup", binding ? binding->terms.cgroup : sandbox->cgroup_path);
+	if (binding) {
+		AUTO_FREE char *error = xstrndup(binding->read_error ?: binding->error ?: "", 256);
+
+		json_add_text(json, "settings", binding->terms.settings);
+		json_add_text(json, "error", *error ? error : NULL);
+		cJSON_AddItemToObject(json, "container", cJSON_Duplicate(binding->container, true));
+	}
 	json_add_text(json, "command", command);
 	return json;
 }
@@ -170,10 +184,19 @@ static int handle_give_way(void *context, struct client *client, const cJSON *re
 }
 
 const struct request_type request_types[] = {
-	{"hello", handle_hello},       {"start", handle_start},
-	{"flush", handle_flush},       {"reload", handle_reload},
-	{"status", handle_status},     {"events", handle_events},
-	{"question", handle_question}, {"answer", handle_answer},
-	{"policy", handle_policy},     {"servers-changed", handle_servers},
-	{"give-way", handle_give_way}, {0},
+	{"hello", handle_hello},
+	{"start", handle_start},
+	{"flush", handle_flush},
+	{"reload", handle_reload},
+	{"status", handle_status},
+	{"events", handle_events},
+	{"question", handle_question},
+	{"answer", handle_answer},
+	{"policy", handle_policy},
+	{"servers-changed", handle_servers},
+	{"attach", handle_attach},
+	{"detach", handle_detach},
+	{"apply", handle_apply},
+	{"give-way", handle_give_way},
+	{0},
 };

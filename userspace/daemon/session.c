@@ -24,6 +24,7 @@ static void session_free(struct client *client)
 	struct session *session = client->data;
 
 	drop_plan(session);
+	binder_cancel(&session->binding_wait);
 	feed_free(session->feed);
 	if (session->update)
 		update_cancel(session->update);

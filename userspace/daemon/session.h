@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/server.h"
+#include "sandbox/binder.h"
 #include "sandbox/live.h"
 
 struct session {
@@ -14,6 +15,7 @@ struct session {
 
 	struct sandbox *sandbox; /* the one that this client started */
 	struct update *update;   /* the one that this client waits for */
+	struct binder_wait binding_wait;
 	struct feed *feed;
 
 	struct approver *approver;

@@ -82,7 +82,7 @@ static int compare_texts(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void keep_each_once(struct strings *list)
+void keep_each_once(struct strings *list)
 {
 	size_t kept = 0;
 
@@ -97,7 +97,7 @@ static void keep_each_once(struct strings *list)
 	list->count = kept;
 }
 
-static void keep_each_port_once(struct policy *policy)
+void keep_each_port_once(struct policy *policy)
 {
 	AUTO_WORDS ports = {0};
 
@@ -152,7 +152,7 @@ static int run_steps(struct builder *builder)
 	return err;
 }
 
-int policy_build(const struct policy_inputs *inputs, struct policy **out)
+int build_alone(const struct policy_inputs *inputs, struct policy **out)
 {
 	AUTO(policy) *policy = xcalloc(1, sizeof(*policy));
 	struct builder builder = {.inputs = inputs, .policy = policy};

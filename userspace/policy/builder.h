@@ -24,6 +24,11 @@ struct builder {
 	uint32_t last_exemption;
 };
 
+/* build.c: one request's policy, without the bindings around it. */
+int build_alone(const struct policy_inputs *inputs, struct policy **out);
+void keep_each_once(struct strings *list);
+void keep_each_port_once(struct policy *policy);
+
 /* sources.c: every scope's rules, in order of rank. */
 int gather_rules(struct builder *builder);
 /* locks.c: which of them count. */

@@ -81,6 +81,22 @@ static struct explanation explain_refusal(const struct policy *policy, const str
 			  "list it in sandbox.filesystem.allowWrite");
 }
 
+/* Where bindings nest, the outermost one that refuses has the rule. */
+static const struct policy *deciding_file(const struct policy *policy, const struct strings *names,
+					  uint32_t access)
+{
+	for (; policy->outer; policy = policy->outer) {
+		uint32_t joined = 0;
+
+		FOR_EACH(name, names)
+			joined |= table_verdict(policy->outer, TABLE_PATH_START,
+						equals(*name, "/") ? "" : *name);
+		if (decide(joined, access))
+			break;
+	}
+	return policy;
+}
+
 struct explanation explain_file(const struct policy *policy, const struct strings *names,
 				uint32_t access)
 {
@@ -94,6 +110,7 @@ struct explanation explain_file(const struct policy *policy, const struct string
 
 	if (!names->count)
 		return explain_guard(REASON_NO_NAME);
+	policy = deciding_file(policy, names, access);
 	for (size_t i = names->count; i-- > 0;) {
 		const char *name = names->items[i];
 		uint32_t verdict =
@@ -122,6 +139,8 @@ struct explanation explain_host(const struct policy *policy, const char *host, u
 	bool allowed = policy_host(policy, host, port) == HOST_ALLOWED;
 	struct trace trace;
 
+	while (policy->outer && policy_host(policy->outer, host, port) != HOST_ALLOWED)
+		policy = policy->outer;
 	trace_input(&policy->patterns, INPUT_HOST, input, &trace);
 	const struct pattern *pattern =
 		trace_last(&trace, allowed ? MARK_HOST_ALLOW : MARK_HOST_DENY);
@@ -144,6 +163,9 @@ struct explanation explain_program(const struct policy *policy, const char *name
 	bool denied = verdict & VERDICT_PROGRAM_DENIED;
 	struct trace trace = {0};
 
+	while (verdict && policy->outer &&
+	       table_verdict(policy->outer, TABLE_PROGRAM_START, name) == verdict)
+		policy = policy->outer;
 	if (denied) {
 		trace_input(&policy->patterns, INPUT_PROGRAM, name, &trace);
 	} else if (verdict & VERDICT_PROGRAM_RECORDED) {

@@ -1,5 +1,6 @@
 #include "policy/host_config.h"
 
+#include "base/cleanup.h"
 #include "base/text.h"
 #include "policy/keys.h"
 #include "policy/strict_json.h"
@@ -58,7 +59,8 @@ static int read_option(const char *path, const cJSON *member, struct host_config
 		if (is_near_miss(member->string, option->name))
 			meant = option->name;
 	}
-	if (equals(member->string, "$schema"))
+	if (equals(member->string, "$schema") || equals(member->string, "bindings") ||
+	    equals(member->string, "sandboxOnly"))
 		return 0;
 	return fail_at(path, json_line(member), "unknown option \"%s\"; %s%s", member->string,
 		       meant ? "write " : "remove it", meant ?: "");
@@ -80,6 +82,10 @@ int host_config_read(const char *path, struct host_config *config)
 		if (err)
 			return err;
 	}
-	*config = read;
-	return 0;
+	AUTO_FREE struct host_lists *lists = xcalloc(1, sizeof(*lists));
+
+	err = host_lists_parse(path, json, lists);
+	if (!err)
+		*config = read;
+	return err;
 }

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "policy/policy.h"
+
 #define DEFAULT_LOG_MEGABYTES_PER_SANDBOX 32
 
 /* As a maximum, marks a char[HOST_TEXT_SIZE]. */
@@ -17,3 +19,6 @@ struct host_option {
 
 extern const struct host_option host_options[];
 extern const size_t host_option_count;
+
+/* Fills in `lists`, which must be empty, from the whole configuration. */
+int host_lists_parse(const char *path, const cJSON *config, struct host_lists *lists);

@@ -153,15 +153,22 @@ void policy_pack(const struct policy *policy, struct buffer *out)
 {
 	struct stream stream = {.out = out};
 
-	pass_policy(&stream, (struct policy *)policy); /* Writing changes nothing in it. */
+	for (; policy; policy = policy->outer)
+		pass_policy(&stream, (struct policy *)policy); /* Writing changes nothing in it. */
 }
 
 int policy_unpack(const void *bytes, size_t size, struct policy **out)
 {
 	AUTO(policy) *policy = xcalloc(1, sizeof(*policy));
 	struct stream stream = {.at = bytes, .left = size, .pool = &policy->rules};
+	struct policy *last = policy;
 
 	pass_policy(&stream, policy);
+	for (int depth = 1; depth < MAX_BINDING_DEPTH && stream.left && !stream.broken; depth++) {
+		last = last->outer = xcalloc(1, sizeof(*last));
+		stream.pool = &last->rules;
+		pass_policy(&stream, last);
+	}
 	if (stream.broken || stream.left)
 		return fail(-EBADMSG, "the compiled policy is damaged, or from another version");
 	*out = MOVE(policy);

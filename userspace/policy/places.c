@@ -143,7 +143,9 @@ int places_find(const struct policy_request *request, struct places *places)
 	if (!request->cwd || request->cwd[0] != '/')
 		return fail(-EINVAL, "the working directory is not an absolute path");
 	places->cwd = request->cwd;
-	places->passwd_home = without_final_slash(passwd_home());
+	if (!request->bound_to) /* In a container, a look-up could load the image's own libraries.
+				 */
+		places->passwd_home = without_final_slash(passwd_home());
 	if (request->home && request->home[0] == '/')
 		places->home = without_final_slash(xstrdup(request->home));
 	else if (places->passwd_home)

@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "policy/rules.h"
 
+// NOLINTNEXTLINE(misc-no-recursion): MAX_BINDING_DEPTH deep
 void policy_free(struct policy *policy)
 {
 	if (!policy)
 		return;
+	policy_free(policy->outer);
 	rules_clear(&policy->rules);
 	free(policy->patterns.items);
 	free((void *)policy->table.cells);

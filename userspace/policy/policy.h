@@ -7,6 +7,7 @@
 #include "automaton.h"
 #include "base/cleanup.h"
 #include "base/json.h"
+#include "binding_records.h"
 #include "decide.h"
 
 /* What the caller says of itself. Nothing in it can remove or move a managed rule. */
@@ -21,6 +22,9 @@ struct policy_request {
 	char *api_url;           /* $ANTHROPIC_BASE_URL, or NULL */
 	struct strings settings; /* each --settings: a file, or JSON text */
 	struct strings approved; /* domains approved for this sandbox alone */
+	/* For a binding: the file that `settings` holds the text of. No other scope is read. */
+	char *bound_to;
+	cJSON *outer; /* the request of the binding around it, which must allow too, or NULL */
 };
 
 /* Fills in what the environment and the working directory say. */
@@ -42,6 +46,27 @@ DEFINE_AUTO(managed)
 
 #define HOST_TEXT_SIZE 512
 
+#define MAX_BINDING_DEPTH 4 /* of bindings */
+#define MAX_HOST_BINDINGS 64
+#define MAX_SANDBOX_ONLY 32
+
+/* A policy for the cgroups that match a pattern. `folder` and `home` may be "". */
+struct binding_terms {
+	char cgroup[HOST_TEXT_SIZE], settings[HOST_TEXT_SIZE];
+	char folder[HOST_TEXT_SIZE], home[HOST_TEXT_SIZE];
+	bool audit_mode;
+};
+
+struct host_lists {
+	struct binding_terms bindings[MAX_HOST_BINDINGS];
+	char sandbox_only[MAX_SANDBOX_ONLY][PROGRAM_NAME_SIZE];
+	size_t binding_count, sandbox_only_count;
+};
+
+/* `source` names the JSON in messages. */
+int binding_terms_read(const char *source, const cJSON *json, struct binding_terms *terms);
+cJSON *binding_terms_to_json(const struct binding_terms *terms);
+
 /* /etc/paddock/paddock.json. A missing file gives the defaults. */
 struct host_config {
 	bool allow_audit_mode;       /* for users other than root */
@@ -54,6 +79,8 @@ struct host_config {
 	char journal_socket[HOST_TEXT_SIZE], metrics_address[HOST_TEXT_SIZE];
 };
 int host_config_read(const char *path, struct host_config *config);
+/* The options that are lists. host_config_read() checks them too, and leaves them out. */
+int host_lists_read(const char *path, struct host_lists *lists);
 
 struct policy;
 

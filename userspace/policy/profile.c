@@ -360,6 +360,11 @@ static void protect_settings_files(struct builder *builder)
 			if (!equals(rule->source, EXCHANGE(last, rule->source)))
 				add_default(builder, KIND_PROTECT, "managed settings",
 					    MARK_GUARD_WRITE, rule->source);
+	if (builder->inputs->request->bound_to) {
+		add_default(builder, KIND_PROTECT, "the binding's settings", MARK_GUARD_WRITE,
+			    builder->inputs->request->bound_to);
+		return;
+	}
 	FOR_EACH(value, &builder->inputs->request->settings)
 		if (!settings_are_inline(*value) && !equals(*value, "/dev/null") &&
 		    !builder->switches[KIND_FILES_DISABLED])

@@ -100,6 +100,9 @@ cJSON *policy_request_to_json(const struct policy_request *request)
 		add_if_set(json, "client_program", request->client_program);
 		add_if_set(json, "api_url", request->api_url);
 	}
+	add_if_set(json, "bound_to", request->bound_to);
+	if (request->outer)
+		cJSON_AddItemToObject(json, "outer", cJSON_Duplicate(request->outer, true));
 	json_add_strings(json, "settings", &request->settings);
 	json_add_strings(json, "approved", &request->approved);
 	return json;
@@ -119,6 +122,8 @@ int policy_request_from_json(const cJSON *json, struct policy_request *request)
 	request->has_client = json_flag(json, "has_client");
 	request->client_program = copy_unless_empty(json_text(json, "client_program"));
 	request->api_url = copy_unless_empty(json_text(json, "api_url"));
+	request->bound_to = copy_unless_empty(json_text(json, "bound_to"));
+	request->outer = cJSON_Duplicate(cJSON_GetObjectItemCaseSensitive(json, "outer"), true);
 	json_strings(json, "settings", &request->settings);
 	json_strings(json, "approved", &request->approved);
 	return 0;
@@ -130,6 +135,8 @@ void policy_request_clear(struct policy_request *request)
 	free(request->home);
 	free(request->config_dir);
 	free(request->proxy);
+	free(request->bound_to);
+	cJSON_Delete(request->outer);
 	free(request->ssh_auth_sock);
 	free(request->client_program);
 	free(request->api_url);

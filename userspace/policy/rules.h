@@ -105,6 +105,7 @@ struct policy {
 	const char *cwd, *proxy;
 	uint16_t proxy_port;
 	bool may_ask;
+	struct policy *outer; /* if set, `table` allows only what that allows too */
 };
 
 /* Hands `text` to the pool. */

@@ -153,12 +153,25 @@ static void add_tightened(struct rules *rules, const struct rules *before, const
 	free(current.items);
 }
 
+static int read_bound(const struct policy_request *request, struct rules *rules)
+{
+	AUTO_JSON *json = NULL;
+
+	if (request->settings.count != 1)
+		return fail(-EINVAL, "%s could not be read", request->bound_to);
+	const char *text = request->settings.items[0];
+	return strict_json_parse(request->bound_to, text, strlen(text), &json)
+		       ?: settings_read(json, request->bound_to, SCOPE_FLAG, rules);
+}
+
 static int add_other_scopes(struct builder *builder)
 {
 	const struct policy *previous = builder->inputs->previous;
 	struct rules *rules = &builder->policy->rules;
 	AUTO_RULES now = {0};
 
+	if (builder->inputs->request->bound_to)
+		return read_bound(builder->inputs->request, rules);
 	if (!previous || builder->inputs->update == POLICY_REREAD)
 		return read_scopes(builder, rules);
 	if (builder->inputs->update == POLICY_KEEP_FILES) {

@@ -55,12 +55,14 @@ static int restore(struct sandbox *sandbox)
 			  ?: loaded_adopt(keeper, sandbox->slot->rules.table, charter->identity.uid,
 					  &sandbox->loaded);
 
-	if (err)
+	if (err && !sandbox->binding) /* A binding can be built again. */
 		return err;
 	AUTO_CLOSE int proc_fd = process_find(&charter->surroundings);
 	if (proc_fd >= 0)
 		(void)space_get(keeper, proc_fd, &charter->surroundings, &sandbox->space);
 	err = sandbox_join_network(sandbox, proc_fd, true);
+	if (!sandbox->loaded)
+		return err;
 	err = err
 		      ?: network_prepare(sandbox->member, sandbox->loaded->policy,
 					 sandbox->loaded->table);
@@ -99,6 +101,18 @@ static int adopt(struct keeper *keeper, const char *name)
 		sandbox_notice(sandbox, "policy-error", last_error());
 	}
 	return sandbox_watch(sandbox);
+}
+
+static void adopt_bound(struct keeper *keeper, uint64_t number)
+{
+	AUTO_FREE char *id = xformat("%0*llx", ID_DIGITS, number & ~BOUND_BIT);
+	struct sandbox *sandbox = sandbox_new(keeper, id);
+
+	sandbox->cgroup = number;
+	sandbox_take_slot(sandbox);
+	if (sandbox_open_recorder(sandbox, true) || restore(sandbox))
+		say("sandbox %s keeps its rules, but they can no longer change: %s", id,
+		    last_error());
 }
 
 /* Waiting reports may name a policy that was replaced just before the last daemon went. */
@@ -144,7 +158,9 @@ int adopt_sandboxes(struct keeper *keeper)
 	for (uint32_t i = 0; i < SLOT_COUNT; i++) {
 		struct slot *slot = enforcer_slot_at(keeper->enforcer, i);
 
-		if (slot->cgroup && !keeper->by_slot[i])
+		if (slot->cgroup & BOUND_BIT)
+			adopt_bound(keeper, slot->cgroup);
+		else if (slot->cgroup && !keeper->by_slot[i])
 			*slot = (struct slot){0};
 	}
 	adopt_views(keeper);

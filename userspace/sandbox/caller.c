@@ -1,22 +1,18 @@
 #include "sandbox/caller.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <poll.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capabilities.h"
 
 /* A process can be in 65,536 groups. */
 #define MAX_PROC_FILE (1 << 20)
 
-const uint64_t sandbox_capabilities =
-	1ULL << CAP_CHOWN | 1ULL << CAP_DAC_OVERRIDE | 1ULL << CAP_FOWNER | 1ULL << CAP_FSETID |
-	1ULL << CAP_KILL | 1ULL << CAP_SETGID | 1ULL << CAP_SETUID | 1ULL << CAP_SETPCAP |
-	1ULL << CAP_SETFCAP | 1ULL << CAP_NET_BIND_SERVICE | 1ULL << CAP_SYS_CHROOT |
-	1ULL << CAP_AUDIT_WRITE;
+const uint64_t sandbox_capabilities = SANDBOX_CAPABILITIES;
 
 /* What follows "\nName:" in a file of /proc, or "". The kernel escapes a process's own name. */
 static const char *field(const struct buffer *text, const char *name)
@@ -84,7 +80,7 @@ static uint64_t namespace_of(int proc_fd, const char *link)
  * In a user namespace of its own, a process could have mounted things wherever it liked, and so
  * moved the paths that an administrator denied.
  */
-static int read_surroundings(int proc_fd, struct surroundings *out)
+int process_read_surroundings(int proc_fd, struct surroundings *out)
 {
 	uint64_t users = namespace_of(proc_fd, "ns/user");
 	struct statx root;
@@ -128,7 +124,8 @@ int caller_inspect(int pidfd, struct caller *caller)
 	/* While it lives, its number cannot have passed to another process. */
 	if (caller->pidfd < 0 || caller->proc_fd < 0 || !caller_is_alive(caller))
 		return fail(-ESRCH, "the command's process has gone");
-	return read_status(caller) ?: read_surroundings(caller->proc_fd, &caller->surroundings);
+	return read_status(caller)
+		       ?: process_read_surroundings(caller->proc_fd, &caller->surroundings);
 }
 
 bool caller_is_alive(const struct caller *caller)
@@ -145,16 +142,25 @@ void caller_clear(struct caller *caller)
 	free(MOVE(caller->identity.groups));
 }
 
-int process_check_outside(pid_t pid, const char *cgroup)
+char *process_cgroup(pid_t pid)
 {
 	AUTO_FREE char *path = xformat("/proc/%d/cgroup", pid);
-	AUTO_FREE char *inside = xformat("\n0::%s/", cgroup);
 	AUTO_BUFFER text = {0};
 
 	buffer_append(&text, "\n", 1);
 	if (file_read(path, MAX_PROC_FILE, &text))
+		return NULL;
+	const char *line = field(&text, "0:");
+	return xstrndup(line, strcspn(line, "\n"));
+}
+
+int process_check_outside(pid_t pid, const char *cgroup)
+{
+	AUTO_FREE char *found = process_cgroup(pid);
+
+	if (!found)
 		return fail(-ESRCH, "the daemon cannot see the calling process");
-	return strstr(text.data, inside) ? fail(-EPERM, "sandboxes cannot use the daemon") : 0;
+	return path_below(found, cgroup) ? fail(-EPERM, "sandboxes cannot use the daemon") : 0;
 }
 
 int process_check_surroundings(int proc_fd, const struct surroundings *expected)
@@ -162,7 +168,8 @@ int process_check_surroundings(int proc_fd, const struct surroundings *expected)
 	struct surroundings found;
 
 	if (namespace_of(proc_fd, "ns/mnt") != expected->mount_namespace ||
-	    read_surroundings(proc_fd, &found) || memcmp(&found, expected, sizeof(found)) != 0)
+	    process_read_surroundings(proc_fd, &found) ||
+	    memcmp(&found, expected, sizeof(found)) != 0)
 		return fail(-ESRCH, "the command's process has left its namespaces");
 	return 0;
 }

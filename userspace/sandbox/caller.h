@@ -28,9 +28,12 @@ int caller_inspect(int pidfd, struct caller *caller);
 bool caller_is_alive(const struct caller *caller);
 void caller_clear(struct caller *caller);
 
+/* Its path within cgroup2, or NULL if the process has gone. */
+char *process_cgroup(pid_t pid);
 /* Fails for a process in a cgroup at or below `cgroup`, which is a path within cgroup2. */
 int process_check_outside(pid_t pid, const char *cgroup);
 
+int process_read_surroundings(int proc_fd, struct surroundings *out);
 int process_check_surroundings(int proc_fd, const struct surroundings *expected);
 /* Opens the /proc folder of some process in these surroundings. Returns it, or -ESRCH. */
 int process_find(const struct surroundings *wanted);

@@ -7,10 +7,12 @@
 
 #include "audit/segments.h"
 #include "base/file.h"
+#include "binding_maps.h"
 #include "cgroup.h"
 #include "host.h"
 #include "ring.h"
 #include "sandbox/adopt.h"
+#include "sandbox/binder.h"
 #include "sandbox/compiler.h"
 #include "sandbox/live.h"
 #include "sandbox/pulse.h"
@@ -58,7 +60,7 @@ static int start_enforcer(struct keeper *keeper)
 	AUTO_CLOSE int cgroup_fd = open(keeper->cgroup_root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (cgroup_fd < 0)
 		return fail_errno("cannot open %s", keeper->cgroup_root);
-	return enforcer_start(bpffs, cgroup_fd, &keeper->enforcer);
+	return enforcer_start(bpffs, cgroup_fd, binder_is_wanted(), &keeper->enforcer);
 }
 
 static int open_trail(struct keeper *keeper)
@@ -111,8 +113,11 @@ static int after_each_event(sd_event_source *source, void *data)
 	struct keeper *keeper = data;
 
 	(void)source;
-	trail_flush(keeper->trail);
+	/* A job that cannot start fails at once, which the binder has to hear. */
+	binder_advance(keeper->binder);
 	compiler_start_jobs(keeper);
+	binder_advance(keeper->binder);
+	trail_flush(keeper->trail);
 	if (keeper->count && sd_event_source_get_enabled(keeper->tick, NULL) <= 0) {
 		sd_event_source_set_time_relative(keeper->tick, TICK_MICROSECONDS);
 		sd_event_source_set_enabled(keeper->tick, SD_EVENT_ONESHOT);
@@ -156,7 +161,7 @@ int keeper_start(sd_event *loop, struct keeper **out)
 
 	AUTO_FREE char *test_cgroup = xformat("%s/self-test", keeper->cgroup_root);
 	err = cgroup_prove_enforcement(keeper->enforcer, test_cgroup);
-	err = err ?: pulse_start(keeper, &keeper->pulse);
+	err = err ?: pulse_start(keeper, &keeper->pulse) ?: binder_start(keeper);
 	if (!err)
 		*out = MOVE(keeper);
 	return err;
@@ -169,12 +174,14 @@ void keeper_free(struct keeper *keeper)
 	LIST_EACH(sandbox, &keeper->sandboxes, link)
 		sandbox_end_if_empty(sandbox);
 	keeper->stopping = keeper->count > 0;
+	binder_free(MOVE(keeper->binder));
 	pulse_free(keeper->pulse);
 	LIST_EACH(sandbox, &keeper->sandboxes, link)
 		sandbox_abandon(sandbox);
 	compiler_stop(keeper);
 	/* The parent cgroup can only go if no sandbox is left in it, known or not. */
-	if (keeper->cgroup_root && rmdir(keeper->cgroup_root) == 0 && keeper->enforcer)
+	if (keeper->cgroup_root && rmdir(keeper->cgroup_root) == 0 && keeper->enforcer &&
+	    !kernel_has_bindings(keeper->enforcer))
 		enforcer_unpin(keeper->enforcer);
 
 	sd_event_source_disable_unref(keeper->reports_waiting);

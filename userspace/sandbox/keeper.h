@@ -25,6 +25,7 @@ struct keeper {
 	struct enforcer *enforcer;
 	struct report_ring *ring;
 	struct network *network;
+	struct binder *binder;
 	struct trail *trail;
 	struct pulse *pulse;
 	struct settings settings;

@@ -77,7 +77,9 @@ static void on_built(struct compile_wait *wait, const struct outcome *outcome)
 	}
 	if (!err && outcome->loaded != sandbox->loaded) {
 		err = sandbox_switch(sandbox, outcome->loaded);
-		if (!err)
+		if (!err && !update->basis)
+			sandbox_report_start(sandbox);
+		else if (!err)
 			sandbox_report_policy(sandbox, !same_table(outcome->loaded, update->basis));
 	}
 	/* Its user can kill the child, which must not be a way to miss a managed edit. */
@@ -86,7 +88,9 @@ static void on_built(struct compile_wait *wait, const struct outcome *outcome)
 
 	AUTO_FREE char *cause = xstrdup(last_error());
 	bool is_retry = sandbox->update_failed && !update->listener && err != -EINVAL;
-	if (err && !is_retry)
+	if (err && !is_retry && !sandbox->slot->rules.table)
+		sandbox_notice(sandbox, "policy-error", cause);
+	else if (err && !is_retry)
 		tell_kept(sandbox, cause);
 	sandbox->update_failed = err != 0;
 	finish(update, fail(err, "%s", cause));
@@ -95,7 +99,7 @@ static void on_built(struct compile_wait *wait, const struct outcome *outcome)
 int live_update(struct sandbox *sandbox, enum policy_update how, update_listener *listener,
 		void *context, struct update **out)
 {
-	if (!sandbox->space || !sandbox->loaded)
+	if (!sandbox->space || (!sandbox->loaded && !sandbox->binding))
 		return fail(-ESTALE, "the rules of sandbox %s can no longer change", sandbox->id);
 	struct update *update = xcalloc(1, sizeof(*update));
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "sandbox/binding.h"
 
 #define RECORD_FORMAT 1
 #define MAX_RECORD_SIZE (4 << 20)
@@ -45,6 +46,8 @@ int record_save(const struct sandbox *sandbox)
 	cJSON_AddStringToObject(record, "user", charter->user);
 	cJSON_AddStringToObject(record, "command", charter->command);
 	cJSON_AddStringToObject(record, "request", charter->request);
+	if (sandbox->binding)
+		cJSON_AddItemToObject(record, "binding", binding_to_json(sandbox->binding));
 
 	AUTO_FREE char *text = json_print(record);
 	return file_replace(path, 0600, text, strlen(text));
@@ -71,6 +74,7 @@ int record_load(struct sandbox *sandbox)
 		.request = xstrdup(json_text(record, "request") ?: ""),
 		.started = exact(record, "started"),
 	};
+	sandbox->binding = binding_from_json(cJSON_GetObjectItem(record, "binding"));
 	if (!err && json_number(record, "format") != RECORD_FORMAT)
 		return fail(-EPROTO, "%s is damaged, or of a later release", path);
 	return err;

@@ -3,6 +3,7 @@
 #include "audit/ancestry.h"
 #include "audit/line.h"
 #include "base/text.h"
+#include "sandbox/binding.h"
 #include "sandbox/loaded.h"
 #include "sandbox/space.h"
 
@@ -14,6 +15,7 @@ static struct event_origin origin_with(const struct sandbox *sandbox, const stru
 		.uid = sandbox->charter.identity.uid,
 		.policy_hash = loaded ? loaded->hash : "",
 		.audit_mode = sandbox->slot->flags & SLOT_AUDIT,
+		.container = sandbox->binding ? sandbox->binding->container : NULL,
 	};
 }
 

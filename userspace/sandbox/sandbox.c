@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cgroup.h"
 #include "rule_maps.h"
+#include "sandbox/binding.h"
 #include "sandbox/live.h"
 #include "sandbox/loaded.h"
 #include "sandbox/record.h"
@@ -57,6 +58,7 @@ void sandbox_release(struct sandbox *sandbox)
 	if (!sandbox || --sandbox->references)
 		return;
 	charter_clear(&sandbox->charter);
+	binding_free(sandbox->binding);
 	free(sandbox->cgroup_path);
 	free(sandbox->temp_path);
 	free(sandbox);
@@ -104,14 +106,19 @@ static void destroy(struct sandbox *sandbox)
 	cgroup_remove(cgroup);
 }
 
-void sandbox_end_if_empty(struct sandbox *sandbox)
+void sandbox_end(struct sandbox *sandbox)
 {
-	if (!sandbox->slot || cgroup_is_populated(sandbox->cgroup_path))
-		return;
 	keeper_read_reports(sandbox->keeper);
 	sandbox_report_end(sandbox);
 	sandbox->never_recorded = sandbox->recorder.spooled.lost;
 	destroy(sandbox);
+}
+
+void sandbox_end_if_empty(struct sandbox *sandbox)
+{
+	if (sandbox->slot && !sandbox_is_bound(sandbox) &&
+	    !cgroup_is_populated(sandbox->cgroup_path))
+		sandbox_end(sandbox);
 }
 
 static int on_cgroup_event(sd_event_source *source, int fd, uint32_t events, void *data)
@@ -248,13 +255,13 @@ void sandbox_take_slot(struct sandbox *sandbox)
 
 int sandbox_open_recorder(struct sandbox *sandbox, bool adopted)
 {
-	AUTO_FREE char *path = spool_path(sandbox->id);
+	AUTO_FREE char *path = sandbox_is_bound(sandbox) ? NULL : spool_path(sandbox->id);
 
 	return recorder_open(&sandbox->recorder, sandbox->keeper->trail, slot_of(sandbox->cgroup),
 			     path, adopted);
 }
 
-static int check_room(const struct keeper *keeper, uid_t uid)
+int sandbox_check_room(const struct keeper *keeper, uid_t uid)
 {
 	uint32_t owned = 0, limit = keeper->settings.host.sandboxes_per_user;
 
@@ -321,7 +328,7 @@ int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struc
 	const struct caller *caller = plan->caller;
 	unsigned char random[ID_DIGITS / 2];
 	char id[ID_DIGITS + 1];
-	int err = check_room(keeper, caller->identity.uid);
+	int err = sandbox_check_room(keeper, caller->identity.uid);
 
 	if (err)
 		return err;

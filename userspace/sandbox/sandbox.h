@@ -26,6 +26,7 @@ struct sandbox {
 	uint64_t cgroup;
 	struct slot *slot; /* NULL once the sandbox has ended */
 	sd_event_source *watch;
+	struct binding *binding; /* NULL for `paddock run`, and if the record was lost */
 
 	/* An adopted sandbox may lack these three. It then keeps the rules that it has. */
 	struct space *space;
@@ -54,6 +55,11 @@ struct sandbox_plan {
 	bool audit_mode;
 };
 
+static inline bool sandbox_is_bound(const struct sandbox *sandbox)
+{
+	return sandbox->cgroup & BOUND_BIT;
+}
+
 /* Confines the caller. The keeper owns the result until the sandbox ends. */
 int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struct sandbox **out);
 struct sandbox *sandbox_find(const struct keeper *keeper, const char *id);
@@ -68,12 +74,14 @@ void sandbox_follow_mounts(struct sandbox *sandbox);
 /* Called regularly. The second call after a switch lets go of the old policy. */
 void sandbox_forget_previous(struct sandbox *sandbox);
 
+void sandbox_end(struct sandbox *sandbox);
 void sandbox_end_if_empty(struct sandbox *sandbox);
 /* Forgets the sandbox and leaves it running. */
 void sandbox_abandon(struct sandbox *sandbox);
 
 /* Steps of creation that adoption takes too. */
 NEVER_NULL struct sandbox *sandbox_new(struct keeper *keeper, const char *id);
+int sandbox_check_room(const struct keeper *keeper, uid_t uid);
 void sandbox_take_slot(struct sandbox *sandbox);
 int sandbox_open_recorder(struct sandbox *sandbox, bool adopted);
 int sandbox_join_network(struct sandbox *sandbox, int proc_fd, bool adopted);
