@@ -3,6 +3,7 @@
  * Adds one record of every kind to the log in FOLDER/log, or else a sandbox with COUNT refusals.
  * $LOG_BYTES limits the size of the log.
  */
+#include "sandbox/binding.h"
 #include "support/stage.h"
 
 static void add_every_operation(struct sandbox *sandbox)
@@ -54,7 +55,12 @@ static void add_every_kind(struct stage *stage)
 	struct sandbox *second = stage_sandbox(stage, 3, false);
 	add_every_operation(first);
 	add_odd_ones(first);
+	struct binding binding = {
+		.container =
+			cJSON_Parse("{\"id\": \"1f\", \"name\": \"dev\", \"image\": \"tiny:1\"}")};
+	second->binding = &binding;
 	stage_flood(second, 1);
+	cJSON_Delete(MOVE(second->binding)->container);
 	sandbox_report_approval(first, "example.test");
 	sandbox_report_policy(first, true);
 	sandbox_notice(first, "policy-error", "the last good policy stays in force: a comma");

@@ -1,0 +1,129 @@
+# Real engines, on an image made here, under the dev container recipe's policy.
+
+load helpers
+
+RECIPE=$REPOSITORY/packaging/devcontainer
+# Its first act is to try the secret.
+WORK='cat .env; cat README.md; cat /etc/image-secret; echo made >/tmp/file && cat /tmp/file; touch /bin/new'
+OUTCOME="cat: can't open '.env': Permission denied
+# A project
+cat: can't open '/etc/image-secret': Permission denied
+made
+touch: /bin/new: Permission denied"
+
+make_image() {
+	local name
+	mkdir -p /scratch/bundle/rootfs/{bin,etc,tmp,workspace}
+	cp /run/guest/busybox /scratch/bundle/rootfs/bin
+	for name in sh cat touch sleep wget mount rm; do
+		ln -s busybox "/scratch/bundle/rootfs/bin/$name"
+	done
+	echo "made-up SECRET" >/scratch/bundle/rootfs/etc/image-secret
+	tar -C /scratch/bundle/rootfs -cf /scratch/image.tar .
+}
+
+setup_file() {
+	local folder
+	for folder in usr sbin etc; do
+		[[ ! -d $ENGINES/$folder ]] || cp -rsn "$ENGINES/$folder/." "/$folder/" || true
+	done
+	export PATH=$ENGINES/usr/bin:$ENGINES/usr/sbin:$PATH
+	make_user alice
+	make_project alice
+	make_image
+	fresh_tmpfs /var/lib/containers
+	jq '.permissions.deny += ["Read(//etc/image-secret)"] |
+		.sandbox.network.allowedDomains = ["api.example.test"]' "$RECIPE/default.json" >"$POLICIES/default.json"
+	start_mock_network
+	in_mock_network ip route add default via "$MOCK_HOST_V4"
+	echo '{"runtimes": {"paddock": {"path": "/usr/lib/paddock/runc"}}, "iptables": false,
+		"data-root": "/scratch/docker"}' >/scratch/daemon.json
+	systemd-run --quiet --unit engine -p Delegate=yes -E PATH dockerd --config-file /scratch/daemon.json
+}
+
+teardown_file() {
+	systemctl stop engine
+	stop_mock_network
+}
+
+teardown() {
+	rm -f "$POLICIES/broken.json"
+}
+
+prepare_docker() {
+	wait_until -t 180 docker version &>/dev/null
+	docker import /scratch/image.tar tiny:1
+}
+
+# Usage: make_bundle JQ_FILTER
+make_bundle() {
+	cd /scratch/bundle || return
+	rm -f config.json
+	runc spec
+	jq --arg work "exec 2>&1; $WORK" '.process += {terminal: false, cwd: "/workspace", args: ["sh", "-c", $work]} |
+		.root.readonly = false |
+		.mounts += [{destination: "/workspace", source: "/project", options: ["bind"]}] | '"$1" \
+		config.json >edited.json
+	mv edited.json config.json
+}
+
+@test "runc: a container is confined from its first instruction, and its sandbox ends with it" {
+	make_bundle '.hooks.createRuntime = [{path: "/usr/bin/paddock", args: ["paddock", "oci-hook"]}]'
+	run runc run plain </dev/null
+	[[ $output == "$OUTCOME" ]]
+	logged '.container.id == "plain" and .target == "/workspace/.env"'
+	wait_until unlisted .container
+}
+
+@test "runc: without a usable policy, the container does not start" {
+	echo '{' >"$POLICIES/broken.json"
+	make_bundle '.annotations["paddock.policy"] = "broken"'
+	run ! /usr/lib/paddock/runc run broken </dev/null
+	[[ $output == *"broken.json:"* && $output != *"A project"* ]]
+	make_bundle '.annotations["paddock.policy"] = "../paddock"'
+	run ! /usr/lib/paddock/runc run astray </dev/null
+	[[ $output == *"may hold letters"* && $output != *"A project"* ]]
+	make_bundle .
+	run -0 runc run unconfined </dev/null
+	[[ $output == TOKEN=* ]]
+}
+
+@test "Podman: the hooks folder confines a container and exec into it" {
+	local podman=(podman --storage-driver overlay --runtime runc
+		--hooks-dir /usr/share/paddock/hooks.d --events-backend none)
+	"${podman[@]}" import --quiet /scratch/image.tar localhost/tiny:1
+	"${podman[@]}" run --detach --name in-podman --network none --ulimit host --volume /project:/workspace \
+		--workdir /workspace localhost/tiny:1 sh -c 'cat .env 2>/tmp/first; exec sleep 600' 3>&-
+	run "${podman[@]}" exec in-podman sh -c "exec 2>&1; cat /tmp/first; $WORK"
+	[[ $output == "cat: can't open '.env': Permission denied"$'\n'"$OUTCOME" ]]
+	logged '.container.name == "in-podman" and .container.image == "localhost/tiny:1" and
+		(.container.id | length) == 64 and .target == "/workspace/.env"'
+	"${podman[@]}" rm --force --time 0 in-podman
+}
+
+@test "Docker: the dev container recipe keeps .env unreadable, and domain rules hold" {
+	local options
+	mapfile -t options < <(jq -r '.runArgs[], "--mount=" + (.workspaceMount |
+		sub("[$]{localWorkspaceFolder}"; "/project"))' "$RECIPE/devcontainer.json")
+	prepare_docker
+	docker network create own
+	docker run --detach --name dev --network own "${options[@]}" tiny:1 sleep 600
+	run docker exec dev sh -c "exec 2>&1; $WORK"
+	[[ $output == "$OUTCOME" ]]
+	run -1 docker exec dev sh -c 'exec 2>&1; wget -qO- http://api.example.test; wget -qO- http://tenant.example.test'
+	[[ $output == $'hello from api.example.test\nwget: bad address '* ]]
+	logged '.container.name == "dev" and .container.image == "tiny:1" and .operation == "resolve"'
+	docker rm --force dev
+}
+
+@test "Docker: root in a privileged container cannot lift the policy" {
+	prepare_docker
+	run docker run --rm --runtime paddock --privileged --network none --volume /project:/workspace \
+		--volume /sys/fs/bpf:/pins --workdir /workspace tiny:1 sh -c '
+		mount --bind .env README.md 2>/dev/null || echo no mount
+		rm -r /pins/paddock 2>/dev/null || echo no unpinning
+		echo 1 2>/dev/null >/sys/fs/cgroup/cgroup.procs || echo no cgroups
+		cat README.md; cat .env 2>&1'
+	[[ ${lines[*]} == "no mount no unpinning no cgroups # A project cat: can't open '.env': Permission denied" ]]
+	wait_until unlisted .container
+}
