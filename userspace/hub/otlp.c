@@ -146,6 +146,7 @@ static void describe(struct batch *batch, const cJSON *event, struct record *rec
 	} else {
 		bool alarming = json_number(event, "severity_id") >= SEVERITY_HIGH ||
 				equals(record->operation, "events-lost") ||
+				equals(record->operation, "mcp-servers-changed") ||
 				equals(record->operation, "policy-error");
 
 		record->kind = alarming ? "alert" : "notice";
