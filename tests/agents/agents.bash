@@ -17,6 +17,7 @@ start_the_world() {
 }
 
 end_the_world() {
+	stop_daemon
 	clear_the_scene
 	stop_mock_network
 	umount --lazy /opt/npm

@@ -48,6 +48,7 @@ setup_file() {
 }
 
 teardown_file() {
+	stop_daemon
 	clear_the_scene
 	stop_mock_network
 }

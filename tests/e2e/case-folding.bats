@@ -6,7 +6,7 @@ load run-helpers
 setup_file() {
 	set_the_scene
 	modprobe --all loop vfat
-	start_daemon
+	share_daemon
 }
 
 teardown_file() { clear_the_scene; }

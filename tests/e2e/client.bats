@@ -8,7 +8,7 @@ load mock-network
 setup_file() {
 	set_the_scene
 	start_mock_network --host-record="api.anthropic.com,$MOCK_INTERNAL_V4"
-	start_daemon
+	share_daemon
 	# It drops the option that paddock adds for the client.
 	printf '#!/bin/bash\neval "${@: -1}"\n' >/usr/local/bin/claude
 	chmod +x /usr/local/bin/claude

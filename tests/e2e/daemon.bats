@@ -6,7 +6,7 @@ load run-helpers
 setup_file() {
 	set_the_scene
 	make_user bob
-	start_daemon
+	share_daemon
 }
 
 teardown_file() { clear_the_scene; }

@@ -3,7 +3,11 @@
 
 load run-helpers
 
-setup_file() { set_the_scene; }
+setup_file() {
+	stop_daemon
+	set_the_scene
+}
+
 teardown_file() { clear_the_scene; }
 setup() { begin_test; }
 teardown() { end_test; }

@@ -4,6 +4,7 @@
 load run-helpers
 
 setup_file() {
+	stop_daemon
 	set_the_scene
 	# A peer of our own that no rule lists.
 	ip link add failure-test type veth peer name failure-peer
@@ -15,6 +16,7 @@ setup_file() {
 }
 
 teardown_file() {
+	stop_daemon
 	clear_the_scene
 	ip link delete failure-test
 	umount --lazy /var/lib/paddock

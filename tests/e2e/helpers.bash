@@ -103,12 +103,19 @@ daemon_has_settled() {
 start_daemon() {
 	install_programs
 	stop_daemon
-	env --chdir / paddock daemon </dev/null &>"$DAEMON_LOG" 3>&- &
+	env --chdir / paddock daemon </dev/null &>"$DAEMON_LOG" 3>&- 4>&- &
 	echo $! >"$DAEMON_PID_FILE"
 	disown $!
 	if ! wait_until -t 120 daemon_has_settled $! || process_is_gone $!; then
 		echo "paddock daemon did not start: $(<"$DAEMON_LOG")" >&2
 		return 1
+	fi
+}
+
+# Loading the programs takes seconds under emulation, so most suites use one daemon between them.
+share_daemon() {
+	if [[ ! -e $DAEMON_PID_FILE ]] || ! daemon_answers; then
+		start_daemon
 	fi
 }
 

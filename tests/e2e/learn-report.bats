@@ -8,7 +8,7 @@ setup_file() {
 	set_the_scene
 	echo '{"allowAuditMode": true}' >/etc/paddock/paddock.json
 	start_mock_network
-	start_daemon
+	share_daemon
 }
 
 teardown_file() {

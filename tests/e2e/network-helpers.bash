@@ -11,7 +11,7 @@ export ALLOWED='"allowedDomains": ["api.example.test", "*.internal.test"]'
 set_network_scene() {
 	set_the_scene
 	start_mock_network "$@"
-	start_daemon
+	share_daemon
 }
 
 clear_network_scene() {

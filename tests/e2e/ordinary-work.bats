@@ -19,11 +19,10 @@ setup_file() {
 		  "permissions": {"deny": ["Read(./.env)", "Read(**/*.pem)"]}
 		}
 	END
-	start_daemon
+	share_daemon
 }
 
 teardown_file() {
-	stop_daemon
 	rm -rf /scratch/ordinary
 }
 

@@ -4,11 +4,7 @@ bats_require_minimum_version 1.5.0
 load helpers
 
 setup_file() {
-	start_daemon
-}
-
-teardown_file() {
-	stop_daemon
+	share_daemon
 }
 
 setup() {

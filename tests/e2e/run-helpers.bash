@@ -17,7 +17,6 @@ set_the_scene() {
 }
 
 clear_the_scene() {
-	stop_daemon
 	rm -f "$MANAGED" /etc/paddock/paddock.json
 }
 

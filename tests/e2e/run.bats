@@ -5,7 +5,7 @@ load run-helpers
 
 setup_file() {
 	set_the_scene
-	start_daemon
+	share_daemon
 }
 
 teardown_file() { clear_the_scene; }

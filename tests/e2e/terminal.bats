@@ -9,7 +9,7 @@ terminal() {
 
 setup_file() {
 	set_the_scene
-	start_daemon
+	share_daemon
 }
 
 teardown_file() { clear_the_scene; }
