@@ -10,7 +10,8 @@ prepare_parts() {
 		as_user alice tar -C build/sources -x < <(tar -C "$REPOSITORY/userspace" -c base)
 	fi
 	if wanted network; then
-		start_mock_network --log-facility=/dev/null
+		# shellcheck disable=SC2119  # No options.
+		start_mock_network
 		truncate -s 64M "$MOCK/files/bulk"
 	fi
 }
