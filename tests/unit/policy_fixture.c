@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/check.h"
+#include "cli/check/check.h"
 #include "policy/places.h"
 #include "policy/trust.h"
 

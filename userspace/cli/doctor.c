@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/launch.h"
 #include "cli/options.h"
 #include "cli/reach.h"
+#include "cli/run/launch.h"
 #include "host.h"
 #include "sandbox/keeper.h"
 

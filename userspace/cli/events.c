@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/window.h"
+#include "cli/run/window.h"
 #include "control/client.h"
 
 static const char usage[] =

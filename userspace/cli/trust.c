@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/check_policy.h"
 #include "cli/commands.h"
+#include "cli/local_policy.h"
 #include "policy/places.h"
 #include "policy/trust.h"
 

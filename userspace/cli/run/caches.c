@@ -1,4 +1,4 @@
-#include "cli/caches.h"
+#include "cli/run/caches.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 /* The parts of `paddock check`. */
 #pragma once
 
-#include "cli/check_policy.h"
+#include "cli/local_policy.h"
 
 /* For each rule, the paths that it comes to once anchors and links are resolved. */
 struct coverage {

@@ -1,10 +1,10 @@
-#include "cli/report.h"
+#include "cli/report/report.h"
 
 #include <pwd.h>
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/check.h"
+#include "cli/check/check.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reach.h"

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/window.h"
+#include "cli/run/window.h"
 
 static const char usage[] =
 	"Usage: paddock explain [--hook EVENT]\n"

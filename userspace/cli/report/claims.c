@@ -2,8 +2,8 @@
 
 #include "base/paths.h"
 #include "base/text.h"
-#include "cli/report.h"
-#include "cli/why.h"
+#include "cli/report/report.h"
+#include "cli/why/why.h"
 
 #define MAX_CLAIMS 2000
 #define STAND_IN "paddock-probe"

@@ -3,8 +3,8 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/why.h"
+#include "cli/run/client.h"
+#include "cli/why/why.h"
 #include "mounts/mounts.h"
 #include "policy/loopback.h"
 #include "policy/places.h"

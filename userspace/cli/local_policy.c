@@ -1,12 +1,12 @@
-#include "cli/check_policy.h"
+#include "cli/local_policy.h"
 
 #include <stdio.h>
 
 #include "base/paths.h"
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/invoker.h"
 #include "cli/options.h"
+#include "cli/run/client.h"
+#include "cli/run/invoker.h"
 
 int preview_build(const struct policy_request *request, struct preview *preview)
 {

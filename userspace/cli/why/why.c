@@ -1,12 +1,12 @@
-#include "cli/why.h"
+#include "cli/why/why.h"
 
 #include <stdio.h>
 
 #include "base/paths.h"
 #include "base/text.h"
-#include "cli/check_policy.h"
 #include "cli/commands.h"
-#include "cli/window.h"
+#include "cli/local_policy.h"
+#include "cli/run/window.h"
 
 static const char usage[] =
 	"Usage: paddock why [--settings FILE|JSON]... [--profile claude-code] [--json] read|write PATH\n"

@@ -1,4 +1,4 @@
-#include "cli/window.h"
+#include "cli/run/window.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

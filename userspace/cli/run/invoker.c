@@ -1,4 +1,4 @@
-#include "cli/invoker.h"
+#include "cli/run/invoker.h"
 
 #include <grp.h>
 #include <pwd.h>

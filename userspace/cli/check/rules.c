@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/check.h"
+#include "cli/check/check.h"
 
 #define NOTE_INDENT 24
 

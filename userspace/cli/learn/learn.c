@@ -1,4 +1,4 @@
-#include "cli/learn.h"
+#include "cli/learn/learn.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -7,10 +7,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/check_policy.h"
 #include "cli/commands.h"
-#include "cli/invoker.h"
+#include "cli/local_policy.h"
 #include "cli/options.h"
+#include "cli/run/invoker.h"
 #include "cli/save_rule.h"
 #include "policy/bounds.h"
 #include "policy/places.h"

@@ -1,4 +1,4 @@
-#include "cli/client_settings.h"
+#include "cli/run/client_settings.h"
 
 #include "base/paths.h"
 #include "base/text.h"

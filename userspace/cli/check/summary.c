@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/check.h"
+#include "cli/check/check.h"
 
 #define MOST_ITEMS 12
 #define MOST_PER_WARNING 3

@@ -1,4 +1,4 @@
-#include "cli/supervise.h"
+#include "cli/run/supervise.h"
 
 #include <fcntl.h>
 #include <poll.h>

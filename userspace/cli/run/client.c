@@ -1,10 +1,10 @@
-#include "cli/client.h"
+#include "cli/run/client.h"
 
 #include <sys/resource.h>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/client_settings.h"
+#include "cli/run/client_settings.h"
 #include "policy/client.h"
 #include "policy/places.h"
 

@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "cli/learn.h"
-#include "cli/why.h"
+#include "cli/learn/learn.h"
+#include "cli/why/why.h"
 #include "policy/places.h"
 
 #define MAX_GRANTS 1000

@@ -10,8 +10,8 @@
 
 #include "audit/event.h"
 #include "base/text.h"
-#include "cli/launch.h"
-#include "cli/report.h"
+#include "cli/report/report.h"
+#include "cli/run/launch.h"
 #include "policy/domain.h"
 
 #define QUIETLY (O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
