@@ -49,6 +49,12 @@ groups:
         annotations:
           summary: "Records pile up on {{ $labels.instance }} for {{ $labels.output }}."
 
+      - alert: PaddockExportHalted
+        expr: paddock_export_halted == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The receiver refused {{ $labels.instance }}, which sends no more {{ $labels.output }} until its token or configuration is touched."
+
       - alert: PaddockExportDroppedRecords
         expr: >
           increase(paddock_export_rejected_records_total[10m]) > 0

@@ -108,18 +108,53 @@ make_certificate() {
 	lines_in 00[4-9].gz | cmp - <(logged)
 }
 
+@test "OTLP is retried after 502 and 504" {
+	start_collector '502||' '504||'
+	configure otlpEndpoint "http://127.0.0.1:$port"
+	start "${EXPORT[@]}" otlp
+	eventually test -e 003.gz
+	eventually is_sent otlp
+	lines_in 003.gz | cmp - <(logged)
+}
+
+@test "after any other refusal OTLP halts, sends nothing more, and loses nothing" {
+	refusals=(401 403 404 408 415 500 501 307)
+	start_collector "${refusals[@]/%/|Retry-After: 1|{\"message\": \"not you\"\}}"
+	configure otlpEndpoint "http://127.0.0.1:$port"
+	requests=0
+	for refusal in "${refusals[@]}"; do
+		start "${EXPORT[@]}" otlp
+		eventually grep -q "halted.*answered $refusal: not you" paddock-export.out
+		# Longer than a retry would take, with a reason to send.
+		[[ $refusal != 500 ]] || { sample-log . 5 && sleep 1.5; }
+		kill -0 "$last"
+		stop "$last"
+		[[ $(jq -c '[.sequence, .rejected, .halted]' otlp.cursor) == '[0,0,1]' ]]
+		[[ $(find . -name '*.head' | wc -l) -eq $((++requests)) ]]
+	done
+	"${EXPORT[@]}" otlp --once
+	lines_in 009.gz | cmp - <(logged)
+	[[ $(jq .halted otlp.cursor) -eq 0 ]]
+}
+
+@test "a receiver that calls every request bad does not use up the log" {
+	start_collector '400||' '400||' '400||'
+	configure otlpEndpoint "http://127.0.0.1:$port"
+	sample-log . 4000
+	run "${EXPORT[@]}" otlp --once
+	dropped=$(lines_in 00[12].gz | wc -l)
+	[[ $status -eq 1 && ! -e 004.head ]]
+	[[ $(jq -c '[.sequence, .rejected, .halted]' otlp.cursor) == "[$dropped,$dropped,1]" ]]
+}
+
 @test "OTLP drops and counts only what the receiver rejects" {
-	start_collector '401||{"message": "no such token"}' '500||' '413||{}' '400||{}' \
+	start_collector '413||{}' '400||{}' \
 		'200||{"partialSuccess": {"rejectedLogRecords": "3", "errorMessage": "too old"}}'
 	configure otlpEndpoint "http://127.0.0.1:$port/custom"
 	run "${EXPORT[@]}" otlp --once
-	[[ $status -eq 1 && $output == *'401: no such token'* ]]
-	run "${EXPORT[@]}" otlp --once
-	[[ $status -eq 1 && $(jq -c '[.sequence, .rejected]' otlp.cursor) == '[0,0]' ]]
-	run "${EXPORT[@]}" otlp --once
 	[[ $status -eq 0 && $output == *'answered 400'*'3 of records'*'too old'* ]]
-	lines_in 00[4-9].gz | cmp - <(logged)
-	[[ $(jq .rejected otlp.cursor) -eq $(($(lines_in 004.gz | wc -l) + 3)) ]]
+	lines_in 00[2-9].gz | cmp - <(logged)
+	[[ $(jq .rejected otlp.cursor) -eq $(($(lines_in 002.gz | wc -l) + 3)) ]]
 	grep -q '^POST /custom ' 001.head
 }
 

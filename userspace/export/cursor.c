@@ -25,7 +25,8 @@ void cursor_load(int fd, struct cursor *cursor)
 	*cursor = (struct cursor){.sequence = json_number(json, "sequence"),
 				  .rejected = json_number(json, "rejected"),
 				  .skipped = json_number(json, "skipped"),
-				  .failures = json_number(json, "failures")};
+				  .failures = json_number(json, "failures"),
+.halted = json_number(json, "halted")};
 	snprintf(cursor->hash, sizeof(cursor->hash), "%s", json_text(json, "hash") ?: "");
 }
 
@@ -40,6 +41,7 @@ int cursor_save(int fd, const struct cursor *cursor)
 	line_number(&text, "rejected", cursor->rejected);
 	line_number(&text, "skipped", cursor->skipped);
 	line_number(&text, "failures", cursor->failures);
+	line_number(&text, "halted", cursor->halted);
 	buffer_format(&text, "}%*s\n", CURSOR_SIZE - (int)text.size - 2, "");
 	return pwrite(fd, text.data, CURSOR_SIZE, 0) == CURSOR_SIZE
 		       ? 0

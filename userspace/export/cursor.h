@@ -11,7 +11,8 @@ struct cursor {
 	char hash[HASH_DIGITS + 1];
 	uint64_t rejected; /* records that the receiver would not take */
 	uint64_t skipped;  /* records that had left the log before they could be sent */
-	uint64_t failures; /* attempts that had to be repeated */
+	uint64_t failures; /* attempts that failed */
+	bool halted;       /* the output waits for an operator */
 };
 
 /* Opens or creates the output's file in that folder. Returns a descriptor. */

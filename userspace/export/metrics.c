@@ -76,6 +76,7 @@ static void add_outputs(struct buffer *page, const struct metrics *metrics)
 		{"export_rejected_records_total", "Records that the receiver would not take."},
 		{"export_skipped_records_total",
 		 "Records that left the log before they were sent."},
+		{"export_halted", "1 while the output waits for an operator, after a refusal."},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(families); i++) {
@@ -89,7 +90,7 @@ static void add_outputs(struct buffer *page, const struct metrics *metrics)
 			cursor_load(metrics->cursors[output], &cursor);
 			const uint64_t values[] = {
 				head > cursor.sequence ? head - cursor.sequence : 0,
-				cursor.failures, cursor.rejected, cursor.skipped};
+				cursor.failures, cursor.rejected, cursor.skipped, cursor.halted};
 			buffer_format(page, "paddock_%s{output=\"%s\"} %" PRIu64 "\n",
 				      families[i][0], output_names[output], values[i]);
 		}

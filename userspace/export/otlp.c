@@ -13,10 +13,11 @@
 #define MAX_REPLY_SIZE (64 << 10)
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define LONGEST_RETRY_AFTER_SECONDS 3600
-/* For an answer that will be the same until somebody mends something. */
-#define LONG_PAUSE_MILLISECONDS 60000
+/* A receiver that finds more requests than this bad in a row cannot read any. */
+#define MAX_BAD_REQUESTS 2
 
 enum status {
+	STATUS_FIRST_REFUSAL = 300,
 	STATUS_BAD_REQUEST = 400,
 	STATUS_TOO_LARGE = 413,
 	STATUS_TOO_MANY_REQUESTS = 429,
@@ -30,6 +31,7 @@ struct otlp {
 	struct remote remote;
 	struct buffer reply;
 	size_t most; /* records in a request, which falls if the receiver finds one too large */
+	unsigned bad_requests;
 };
 
 static size_t keep_reply(char *bytes, size_t one, size_t size, void *context)
@@ -71,9 +73,10 @@ static int post(struct otlp *otlp, const struct record *records, size_t count, l
 	buffer_clear(&otlp->reply);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, packed.data);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)packed.size);
-	CURLcode code =
-		curl_easy_perform(curl) ?: curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
-	return code ? remote_fail(&otlp->remote, code) : 0;
+	CURLcode code = curl_easy_perform(curl);
+	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
+	/* A refusal stands even if the receiver hung up on the rest of the request. */
+	return code && *status < STATUS_FIRST_REFUSAL ? remote_fail(&otlp->remote, code) : 0;
 }
 
 static void read_partial_success(const cJSON *reply, struct delivery *delivery)
@@ -97,6 +100,7 @@ static int read_answer(struct otlp *otlp, long status, size_t count, struct deli
 	curl_off_t seconds = 0;
 
 	if (status / 100 == 2) {
+		otlp->bad_requests = 0;
 		delivery->done = count;
 		read_partial_success(reply, delivery);
 		return 0;
@@ -105,6 +109,8 @@ static int read_answer(struct otlp *otlp, long status, size_t count, struct deli
 	switch (status) {
 	case STATUS_BAD_REQUEST:
 	case STATUS_TOO_LARGE:
+		if (++otlp->bad_requests > MAX_BAD_REQUESTS)
+			break;
 		delivery->rejected = delivery->done = count;
 		return 0;
 	case STATUS_TOO_MANY_REQUESTS:
@@ -117,12 +123,14 @@ static int read_answer(struct otlp *otlp, long status, size_t count, struct deli
 		delivery->pause = seconds > 0 ? (uint64_t)seconds * 1000 : 0;
 		return -EAGAIN;
 	default:
-		/* The records are not at fault, so an expired token must not cost any. */
-		delivery->pause = LONG_PAUSE_MILLISECONDS;
-		return -EPERM;
+		break;
 	}
+	/* OTLP forbids a retry. But the records are not at fault, so none is given up. */
+	delivery->halts = true;
+	return -EPERM;
 }
 
+/* Half of a request that was too large is a new request, and no retry. */
 static int send_records(struct sink *sink, const struct record *records, size_t count,
 			struct delivery *delivery)
 {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "audit/reader.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "export/cursor.h"
 
@@ -125,6 +126,18 @@ static uint64_t next_pause(uint64_t *backoff, uint64_t least)
 	return (least ?: *backoff / 2) + randombytes_uniform((uint32_t)*backoff / 2);
 }
 
+/* Stays alive, since the daemon would take an exit for a crash and start over. */
+static int halt(const struct pump_plan *plan, int err)
+{
+	say("%s: halted, and records wait in the log: %s\n"
+	    "Fix: correct the token or the endpoint. If the receiver was at fault, "
+	    "run `touch " HOST_CONFIG_FILE "` once it is mended.",
+	    plan->name, last_error());
+	while (!pause_or_stop(INT32_MAX))
+		continue;
+	return fail(err, "stopped with records still to send");
+}
+
 static int deliver_batch(struct pump *pump)
 {
 	const struct pump_plan *plan = pump->plan;
@@ -138,9 +151,12 @@ static int deliver_batch(struct pump *pump)
 
 		advance(pump, &delivery);
 		pump->cursor.failures += err != 0;
+		pump->cursor.halted = delivery.halts;
 		int unsaved = cursor_save(plan->cursor, &pump->cursor);
 		if (unsaved || (err && pump->stopping))
 			return unsaved ?: err;
+		if (delivery.halts)
+			return halt(plan, err);
 		if (err && !backoff)
 			say("%s: records wait in the log: %s", plan->name, last_error());
 		if (err && pause_or_stop(next_pause(&backoff, delivery.pause)))
@@ -168,6 +184,7 @@ int pump_run(const struct pump_plan *plan)
 
 	log_reader_sync(reader);
 	cursor_load(plan->cursor, &pump.cursor);
+	pump.cursor.halted = false;
 	int err = cursor_save(plan->cursor, &pump.cursor) ?: resume(&pump);
 	while (!err && !(err = fill_batch(&pump)) && (pump.batch.count || !pump.stopping)) {
 		bool is_idle = !pump.batch.count;

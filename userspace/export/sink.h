@@ -17,6 +17,7 @@ struct delivery {
 	size_t done;       /* so many records, from the first, are never to be sent again */
 	uint64_t rejected; /* so many of them were not taken; last_error() says why */
 	uint64_t pause;    /* after a failure: milliseconds to wait at least */
+	bool halts;        /* after a failure: only an operator may have these records sent again */
 };
 
 struct sink {
