@@ -49,6 +49,11 @@ has_stored() {
 	run -2 paddock-hub --retention 0
 	[[ $output == *'number of days'* ]]
 	run -2 paddock-hub add-host
+	run -2 paddock-hub add-host a b
+	run -2 paddock-hub add-host a --databas3
+	[[ $output == *'--databas3 is not an option; see '?'paddock-hub --help'? ]]
+	paddock-hub add-host a --database "$WORK/other.db"
+	[[ -s $WORK/other.db && $(paddock-hub --version) == 'paddock-hub '[0-9]* ]]
 	run -1 paddock-hub add-host 'a"b'
 	run -1 paddock-hub revoke-host nobody
 	[[ $output == *'no host named "nobody"'* ]]
@@ -179,6 +184,24 @@ has_stored() {
 	[[ $(page '/api/events?credential=1' '.events[].target') == */.ssh/id_ed25519 ]]
 	policy=$(page /api/sandboxes '.sandboxes[0].policy')
 	page "/api/policy?host=laptop&hash=$policy" '.parts[].rules | fromjson[].text' | grep -q '\.ssh'
+}
+
+@test "the real exporter waits out a database's crash, and halts on a revoked token" {
+	start_postgres
+	start_with_host
+	sample-log "$WORK"
+	halted() { [[ $(jq .halted "$WORK/otlp.cursor") == "$1" ]]; }
+	kill_postgres
+	run -1 export_log "$WORK/log" "$TOKEN" "$WORK"
+	[[ $output == *'answered 503'* ]]
+	halted 0
+	start_postgres
+	paddock-hub revoke-host laptop
+	run -1 export_log "$WORK/log" "$TOKEN" "$WORK"
+	[[ $output == *'answered 401: no host has this token'* ]]
+	halted 1
+	export_log "$WORK/log" "$(paddock-hub add-host laptop)" "$WORK"
+	[[ $(sql "SELECT (SELECT count(*) FROM events) + count(*) FROM receipts") == "$(cat "$WORK"/log/* | wc -l)" ]]
 }
 
 pages_tell_the_story() {

@@ -6,6 +6,7 @@
 enum {
 	OPTIONS_END = -1,
 	OPTIONS_BAD = -2,
+	OPTIONS_OPERAND = -3,
 };
 
 /*
@@ -13,6 +14,11 @@ enum {
  * explains a bad option. The first operand ends the options.
  */
 int next_option(int argc, char **argv, const struct option *options, const char *usage);
+/*
+ * The same for a program that is not a command of paddock. It answers --version too, and an
+ * operand, which may come between options, gives OPTIONS_OPERAND and sets optarg.
+ */
+int next_argument(int argc, char **argv, const struct option *options, const char *usage);
 
 /* For a command with one optional flag and no operands. Returns whether it is set, or OPTIONS_BAD.
  */

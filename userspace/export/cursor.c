@@ -26,7 +26,7 @@ void cursor_load(int fd, struct cursor *cursor)
 				  .rejected = json_number(json, "rejected"),
 				  .skipped = json_number(json, "skipped"),
 				  .failures = json_number(json, "failures"),
-.halted = json_number(json, "halted")};
+				  .halted = json_number(json, "halted")};
 	snprintf(cursor->hash, sizeof(cursor->hash), "%s", json_text(json, "hash") ?: "");
 }
 

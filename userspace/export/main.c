@@ -1,6 +1,5 @@
 /* paddock-export: serves one output. It opens what it needs as root, and then gives that up. */
 #include <curl/curl.h>
-#include <getopt.h>
 #include <signal.h>
 #include <sodium.h>
 #include <sys/file.h>
@@ -9,6 +8,7 @@
 #include "audit/segments.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "cli/options.h"
 #include "export/cursor.h"
 #include "export/metrics.h"
 #include "export/pump.h"
@@ -40,26 +40,26 @@ static bool parse_options(int argc, char **argv, struct job *job)
 						{"counters", required_argument, NULL, 3},
 						{"parent", required_argument, NULL, 4},
 						{"once", no_argument, NULL, 'o'},
-						{"help", no_argument, NULL, 'h'},
-						{"version", no_argument, NULL, 'v'},
 						{0}};
 	const char **values[] = {&job->config_file, &job->log, &job->state, &job->counters,
 				 &job->parent};
+	const char *output = "";
+	size_t operands = 0;
 
-	for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {
-		if (option == 'h' || option == 'v')
-			exit(fputs(option == 'h' ? usage : "paddock-export " PADDOCK_VERSION "\n",
-				   stdout) < 0);
-		if (option == 'o')
-			job->once = true;
-		else if ((size_t)option < COUNT_OF(values))
-			*values[option] = optarg;
-		else
+	for (int option; (option = next_argument(argc, argv, options, usage)) != OPTIONS_END;) {
+		if (option == OPTIONS_BAD)
 			return false;
+		if (option == OPTIONS_OPERAND)
+			output = operands++ ? "" : optarg;
+		else if (option == 'o')
+			job->once = true;
+		else
+			*values[option] = optarg;
 	}
-	for (job->output = 0; optind == argc - 1 && job->output < OUTPUT_COUNT; job->output++)
-		if (equals(argv[optind], output_names[job->output]))
+	for (job->output = 0; job->output < OUTPUT_COUNT; job->output++)
+		if (equals(output, output_names[job->output]))
 			return true;
+	say("name one output: otlp, syslog, journal or metrics; see `paddock-export --help`");
 	return false;
 }
 
@@ -127,10 +127,8 @@ int main(int argc, char **argv)
 			  .state = AUDIT_FOLDER,
 			  .counters = COUNTERS_FILE};
 
-	if (!parse_options(argc, argv, &job)) {
-		fputs(usage, stderr);
+	if (!parse_options(argc, argv, &job))
 		return EXIT_USAGE;
-	}
 	int err = run(&job);
 	if (err)
 		say("%s: %s", output_names[job.output], last_error());

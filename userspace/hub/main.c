@@ -1,4 +1,3 @@
-#include <getopt.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -6,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/options.h"
 #include "hub/accounts.h"
 #include "hub/bounds.h"
 #include "hub/retention.h"
@@ -64,18 +64,23 @@ static int read_retention(const char *text, int64_t *out)
 	return 0;
 }
 
-static int read_command(char **words, int count, struct invocation *out)
+static int wrong_names(const struct command *command)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (equals(words[0], commands[i].name)) {
-			out->command = &commands[i];
-			out->operand = words[1];
-			return count == 2 ? 0 : fail(-EINVAL, "%s takes one name", words[0]);
-		}
-	return fail(-EINVAL, "\"%s\" is not a command", words[0]);
+	return fail(-EINVAL, "%s takes one name", command->name);
 }
 
-static int read_arguments(int argc, char **argv, struct invocation *out)
+/* First the command, then its name. */
+static int read_operand(const char *word, struct invocation *out)
+{
+	if (out->command)
+		return EXCHANGE(out->operand, word) ? wrong_names(out->command) : 0;
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (equals(word, commands[i].name))
+			out->command = &commands[i];
+	return out->command ? 0 : fail(-EINVAL, "\"%s\" is not a command", word);
+}
+
+static bool read_arguments(int argc, char **argv, struct invocation *out)
 {
 	static const struct option options[] = {
 		{"database", required_argument, NULL, 'd'},
@@ -83,12 +88,13 @@ static int read_arguments(int argc, char **argv, struct invocation *out)
 		{"tls-cert", required_argument, NULL, 'c'},
 		{"tls-key", required_argument, NULL, 'k'},
 		{"retention", required_argument, NULL, 'r'},
-		{"help", no_argument, NULL, 'h'},
-		{"version", no_argument, NULL, 'v'},
 		{0},
 	};
+	int option, err = 0;
 
-	for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+	while (!err && (option = next_argument(argc, argv, options, usage)) != OPTIONS_END) {
+		if (option == OPTIONS_BAD)
+			return false;
 		if (option == 'd')
 			out->server.database = optarg;
 		else if (option == 'l')
@@ -97,16 +103,16 @@ static int read_arguments(int argc, char **argv, struct invocation *out)
 			out->server.certificate = optarg;
 		else if (option == 'k')
 			out->server.key = optarg;
-		else if (option == 'h' || option == 'v')
-			exit(fputs(option == 'h' ? usage : "paddock-hub " PADDOCK_VERSION "\n",
-				   stdout) < 0);
-		else if (option != 'r')
-			return fail(-EINVAL, "%s %s", argv[optind - 1],
-				    option == ':' ? "needs a value" : "is not an option");
-		else if (read_retention(optarg, &out->retention))
-			return -EINVAL;
+		else if (option == 'r')
+			err = read_retention(optarg, &out->retention);
+		else
+			err = read_operand(optarg, out);
 	}
-	return optind < argc ? read_command(argv + optind, argc - optind, out) : 0;
+	if (!err && out->command && !out->operand)
+		err = wrong_names(out->command);
+	if (err)
+		say("%s; see `paddock-hub --help`", last_error());
+	return !err;
 }
 
 static int default_database(char **out)
@@ -205,10 +211,8 @@ int main(int argc, char **argv)
 	};
 
 	umask(077);
-	if (read_arguments(argc, argv, &invocation)) {
-		say("%s; see `paddock-hub --help`", last_error());
+	if (!read_arguments(argc, argv, &invocation))
 		return EXIT_USAGE;
-	}
 	if (sodium_init() < 0 ? fail(-EIO, "cannot start libsodium") : run(invocation)) {
 		say("%s", last_error());
 		return EXIT_FAILURE;
