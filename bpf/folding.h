@@ -4,18 +4,6 @@
  */
 #pragma once
 
-/*
- * Other spellings of a name than by ASCII case cannot be followed: Unicode folding, FAT's short
- * names such as ENV~1, NTFS streams, and a final dot or space, which Windows drops.
- */
-INLINE bool has_hidden_spellings(const __u8 here[2], bool is_last)
-{
-	if (is_last)
-		return here[0] >= 0x80 || here[0] == '.' || here[0] == ' ';
-	return here[0] >= 0x80 || here[0] == ':' ||
-	       (here[0] == '~' && here[1] >= '0' && here[1] <= '9');
-}
-
 /* Moves every name on by the piece's first byte, in both of its cases. */
 INLINE bool walk_letter(struct walk *walk)
 {

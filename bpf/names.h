@@ -60,3 +60,15 @@ struct view_node {
 
 _Static_assert(sizeof(struct view_key) == 32, "pinned maps depend on this layout");
 _Static_assert(sizeof(struct view_node) == 32, "pinned maps depend on this layout");
+
+/*
+ * Other spellings of a name than by ASCII case cannot be followed: Unicode folding, FAT's short
+ * names such as ENV~1, NTFS streams, and a final dot or space, which Windows drops.
+ */
+INLINE bool has_hidden_spellings(const __u8 here[2], bool is_last)
+{
+	if (is_last)
+		return here[0] >= 0x80 || here[0] == '.' || here[0] == ' ';
+	return here[0] >= 0x80 || here[0] == ':' ||
+	       (here[0] == '~' && here[1] >= '0' && here[1] <= '9');
+}

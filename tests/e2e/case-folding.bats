@@ -35,6 +35,15 @@ every_spelling_is_judged() { # MOUNT_OPTIONS
 	[[ ${lines[0]} == open && $(grep -c 'Permission denied' <<<"$output") == 3 ]]
 	[[ $output != *$'\nSECRET'* && $output == *"Read(./.env)"* ]]
 	[[ $(cat .ENV KEY.Pem sECRETS/A) == $'SECRET\nSECRET\nSECRET' ]]
+	why_agrees $'allowed read NOTES.TXT\ndenied read .ENV\ndenied write .MCP.json\ndenied write café'
+}
+
+why_agrees() { # ROWS
+	local verdict operation path
+	[[ $(cut -d' ' -f2- <<<"$1" | as_user alice paddock run -- try-access) == "$1" ]]
+	while read -r verdict operation path; do
+		[[ $(as_user alice paddock why "$operation" "$path") == "$verdict:"* ]]
+	done <<<"$1"
 }
 
 @test "FAT: no spelling of a denied name opens it, nor does its short name" {
@@ -58,4 +67,7 @@ every_spelling_is_judged() { # MOUNT_OPTIONS
 	run confined -- cat $'\xe2\x84\xaaey.pem' # With the Kelvin sign.
 	refused
 	[[ $(<$'\xe2\x84\xaaey.pem') == SECRET ]]
+	install -d -o alice "$disk/exact"
+	cd "$disk/exact"
+	why_agrees $'allowed write .ENV\nallowed write café'
 }

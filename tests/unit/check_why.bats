@@ -87,3 +87,33 @@ setup() {
 		run "-${question%% *}" paddock why --settings "$hosts" connect "${question#* }"
 	done
 }
+
+@test "why connect knows the proxy" {
+	HTTPS_PROXY=http://proxy.test:3128 run -0 paddock why connect proxy.test:3128
+	[[ $output == *'only tunnels to allowed hosts'* ]]
+	HTTPS_PROXY=http://proxy.test:3128 run -1 paddock why connect proxy.test:80
+}
+
+@test "why follows its own links in /proc, and knows that other processes are closed" {
+	echo '{"permissions": {"deny": ["Read(.env)"]}}' >~/.claude/settings.json
+	for path in /proc/self/cwd/.env "/proc/thread-self/root$PWD/.env" /proc/self/cwd/../app/.env; do
+		run -1 paddock why read "$path"
+		[[ $output == "denied: read $PWD/.env"* ]]
+	done
+	run -0 paddock why read /proc/self/environ
+	run -0 paddock why read "/proc/$$/status"
+	run -1 paddock why read "/proc/$$/environ"
+	[[ $output == *'processes outside the sandbox'* ]]
+}
+
+@test "check finds an overridden rule at the end of a large policy" {
+	jq -n '{sandbox: {filesystem: {denyWrite: ["/opt/closed"],
+		allowWrite: ([range(5000) | "/opt/open\(.)"] + ["/opt/closed/a"])}}}' >~/.claude/settings.json
+	[[ $(paddock check --json | jq -c '[.rules[] | select(.fate == "overridden") | .rule]') == '["/opt/closed/a"]' ]]
+}
+
+@test "report --no-probes needs no daemon, and confirms nothing" {
+	paddock report --no-probes --json --settings "$examples/hardened.json" >out.json
+	jq -e '.probes.confirmed == 0 and any(.read[];
+		.target == env.PWD + "/.env" and .verdict == "denied" and .probe == "not probed")' out.json
+}

@@ -12,3 +12,6 @@
 #define TEMP_FOLDER STATE_FOLDER "/tmp"
 /* A policy's name for the sandbox's own TEMP_FOLDER/ID, so that equal policies stay equal. */
 #define OWN_TEMP_NAME TEMP_FOLDER "/self"
+
+/* The parent of all sandboxes, as a path within cgroup2. */
+#define PARENT_CGROUP "/paddock"

@@ -30,19 +30,21 @@ int preview_failed(void)
 	return EXIT_UNUSABLE;
 }
 
-int preview_options(int argc, char **argv, const char *usage, const char *flag, bool *flagged,
-		    struct policy_request *request)
+int preview_flags(int argc, char **argv, const char *usage, struct preview_flag first,
+		  struct preview_flag second, struct policy_request *request)
 {
 	const struct option options[] = {{"settings", required_argument, NULL, 's'},
 					 {"profile", required_argument, NULL, 'p'},
-					 {flag, no_argument, NULL, 'f'},
+					 {first.name, no_argument, NULL, '1'},
+					 {second.name, no_argument, NULL, '2'},
 					 {0}};
 	int option;
 
 	if (become_invoker())
 		return preview_failed();
 	while ((option = next_option(argc, argv, options, usage)) > 0) {
-		*flagged |= option == 'f';
+		if (option == '1' || option == '2')
+			*(option == '1' ? first : second).given = true;
 		if (option == 's' && policy_request_add_settings(request, optarg))
 			return preview_failed();
 		if (option == 'p' && profile_read(optarg, &request->has_client))
@@ -51,6 +53,13 @@ int preview_options(int argc, char **argv, const char *usage, const char *flag, 
 	if (option == OPTIONS_BAD)
 		return EXIT_UNUSABLE;
 	return policy_request_from_environment(request) ? preview_failed() : -1;
+}
+
+int preview_options(int argc, char **argv, const char *usage, const char *flag, bool *flagged,
+		    struct policy_request *request)
+{
+	return preview_flags(argc, argv, usage, (struct preview_flag){flag, flagged},
+			     (struct preview_flag){NULL, flagged}, request);
 }
 
 void print_line(const char *format, ...)

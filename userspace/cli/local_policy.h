@@ -23,6 +23,16 @@ void preview_clear(struct preview *preview);
  */
 int preview_options(int argc, char **argv, const char *usage, const char *flag, bool *flagged,
 		    struct policy_request *request);
+
+struct preview_flag {
+	const char *name;
+	bool *given;
+};
+
+/* The same with two flags. */
+int preview_flags(int argc, char **argv, const char *usage, struct preview_flag first,
+		  struct preview_flag second, struct policy_request *request);
+
 /* Says last_error() and returns EXIT_UNUSABLE. */
 int preview_failed(void);
 

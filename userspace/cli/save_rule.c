@@ -5,9 +5,9 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "policy/bounds.h"
 #include "policy/strict_json.h"
 
-#define MAX_SETTINGS_SIZE (16 << 20)
 #define BLANKS " \t\r\n"
 
 static const char *skip_blanks(const char *text)
@@ -42,13 +42,28 @@ static void insert_first(const char *text, const char *open, const char *item, s
 		buffer_format(out, "%s,%s", item, open + 1);
 }
 
+/* Each after the first is indented like what `inside` starts with. */
+static char *join_entries(const struct strings *entries, const char *inside)
+{
+	int indent = (int)strspn(inside, BLANKS);
+	struct buffer joined = {0};
+
+	FOR_EACH(entry, entries) {
+		AUTO_JSON *string = cJSON_CreateString(*entry);
+		AUTO_FREE char *quoted = json_print(string);
+
+		if (joined.size)
+			buffer_format(&joined, ",%.*s", indent ?: 1, indent ? inside : " ");
+		buffer_format(&joined, "%s", quoted);
+	}
+	return joined.data;
+}
+
 int settings_text_add(const char *name, struct buffer *text, const char *const *keys,
-		      const char *entry)
+		      const struct strings *entries)
 {
 	const char *before = text->size && strchr(text->data, '{') ? text->data : "{}\n";
 	const char *open = strchr(before, '{');
-	AUTO_JSON *string = cJSON_CreateString(entry);
-	AUTO_FREE char *item = json_print(string);
 	struct buffer after = {0};
 	size_t count = 0;
 
@@ -58,6 +73,7 @@ int settings_text_add(const char *name, struct buffer *text, const char *const *
 				    keys[1] ? "an object" : "a list");
 		open = value;
 	}
+	AUTO_FREE char *item = join_entries(entries, *keys ? "" : open + 1);
 	while (keys[count])
 		count++;
 	for (size_t i = count; i-- > 0;)
@@ -81,14 +97,15 @@ int save_allow_rule(const char *path, const char *rule)
 	if (real ? stat(real, &status) : errno != ENOENT)
 		return fail_errno("cannot open %s", path);
 	buffer_append(&text, "", 0);
-	int err = real ? file_read(real, MAX_SETTINGS_SIZE, &text) : 0;
+	int err = real ? file_read(real, MAX_FILE_BYTES, &text) : 0;
 	err = err ?: strict_json_parse(path, text.data, text.size, &settings);
 	if (err)
 		return err;
 	json_strings(cJSON_GetObjectItemCaseSensitive(settings, "permissions"), "allow", &present);
 	if (strings_contain(&present, rule))
 		return 0;
-	return settings_text_add(path, &text, (const char *[]){"permissions", "allow", NULL}, rule)
+	return settings_text_add(path, &text, (const char *[]){"permissions", "allow", NULL},
+				 &(struct strings){(char **)&rule, 1, 1})
 		       ?: file_replace(real ?: path, status.st_mode & ACCESSPERMS, text.data,
 				       text.size);
 }

@@ -126,7 +126,7 @@ static char *join(const char *folder, const char *rest)
 	return equals(folder, "/") && *rest ? xstrdup(rest) : xformat("%s%s", folder, rest);
 }
 
-char *mounts_locate(const struct mounts *mounts, const char *path, uint32_t *device)
+const struct mount *mounts_find(const struct mounts *mounts, const char *path)
 {
 	const struct mount *top = NULL;
 
@@ -135,6 +135,13 @@ char *mounts_locate(const struct mounts *mounts, const char *path, uint32_t *dev
 		if (path_below(path, mount->point) &&
 		    (!top || strlen(mount->point) >= strlen(top->point)))
 			top = mount;
+	return top;
+}
+
+char *mounts_locate(const struct mounts *mounts, const char *path, uint32_t *device)
+{
+	const struct mount *top = mounts_find(mounts, path);
+
 	if (!top)
 		return NULL;
 	*device = top->device;

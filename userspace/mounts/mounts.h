@@ -28,6 +28,9 @@ DEFINE_AUTO(mounts)
 /* Where a whole filesystem of this type is mounted, or NULL. */
 const char *mounts_find_type(const struct mounts *mounts, const char *type);
 
+/* The mount that holds an absolute path without links, or NULL. */
+const struct mount *mounts_find(const struct mounts *mounts, const char *path);
+
 /* The kernel's name for an absolute path without links: a superblock and a path within it. */
 char *mounts_locate(const struct mounts *mounts, const char *path, uint32_t *device);
 

@@ -86,12 +86,9 @@ static void add_name(const struct table *table, struct view_node *node, const ch
 	node->flags |= VIEW_TOO_MANY_NAMES;
 }
 
-static bool is_among(const char *text, const char *const *list, size_t count)
+bool view_folds_case(const struct mount *mount)
 {
-	for (size_t i = 0; i < count; i++)
-		if (equals(text, list[i]))
-			return true;
-	return false;
+	return is_among(mount->type, folding_types, COUNT_OF(folding_types));
 }
 
 static struct view_node *root_node(struct builder *builder, const struct mount *mount)
@@ -107,7 +104,7 @@ static void add_mount(struct builder *builder, const struct mount *mount)
 
 	if (is_among(mount->point, shared_points, COUNT_OF(shared_points)))
 		superblock->flags |= VIEW_SHARED;
-	if (is_among(mount->type, folding_types, COUNT_OF(folding_types)))
+	if (view_folds_case(mount))
 		superblock->flags |= VIEW_FOLDS_CASE;
 	add_name(builder->inputs->table, root_node(builder, mount), mount->point);
 }

@@ -20,6 +20,9 @@ struct view_inputs {
 	const struct mount *renamed;
 };
 
+/* Whether every folder of the filesystem ignores case. */
+bool view_folds_case(const struct mount *mount);
+
 void view_build(const struct view_inputs *inputs, struct view *view);
 void view_clear(struct view *view);
 #define AUTO_VIEW __attribute__((cleanup(view_clear))) struct view

@@ -125,7 +125,7 @@ struct explanation explain_file(const struct policy *policy, const struct string
 	bool allowed = decide(joined, access);
 	size_t name = allowed ? granting : denying;
 
-	trace_input(&policy->patterns, INPUT_PATH, names->items[name], &trace);
+	policy_trace(policy, INPUT_PATH, names->items[name], &trace);
 	struct explanation explanation = allowed ? explain_grant(policy, &trace, access)
 						 : explain_refusal(policy, &trace, access);
 	explanation.name = name;
@@ -141,7 +141,7 @@ struct explanation explain_host(const struct policy *policy, const char *host, u
 
 	while (policy->outer && policy_host(policy->outer, host, port) != HOST_ALLOWED)
 		policy = policy->outer;
-	trace_input(&policy->patterns, INPUT_HOST, input, &trace);
+	policy_trace(policy, INPUT_HOST, input, &trace);
 	const struct pattern *pattern =
 		trace_last(&trace, allowed ? MARK_HOST_ALLOW : MARK_HOST_DENY);
 	bool open_to_client = !allowed && policy_client_host(policy, host, port) == HOST_ALLOWED;
@@ -167,13 +167,13 @@ struct explanation explain_program(const struct policy *policy, const char *name
 	       table_verdict(policy->outer, TABLE_PROGRAM_START, name) == verdict)
 		policy = policy->outer;
 	if (denied) {
-		trace_input(&policy->patterns, INPUT_PROGRAM, name, &trace);
+		policy_trace(policy, INPUT_PROGRAM, name, &trace);
 	} else if (verdict & VERDICT_PROGRAM_RECORDED) {
 		/* Only a star matches the byte that stands in for unknown arguments. */
 		AUTO_FREE char *command = xformat(
 			"%s%s%s", name, !arguments || *arguments ? " " : "", arguments ?: "\x01");
 
-		trace_input(&policy->patterns, INPUT_COMMAND, command, &trace);
+		policy_trace(policy, INPUT_COMMAND, command, &trace);
 	}
 	const struct pattern *pattern =
 		trace_last(&trace, denied ? MARK_PROGRAM_DENY : MARK_PROGRAM_RECORD);

@@ -11,6 +11,7 @@ void policy_free(struct policy *policy)
 		return;
 	policy_free(policy->outer);
 	rules_clear(&policy->rules);
+	shortlister_free(policy->shortlister);
 	free(policy->patterns.items);
 	free((void *)policy->table.cells);
 	strings_clear(&policy->hidden_variables);

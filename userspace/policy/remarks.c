@@ -3,7 +3,8 @@
 #include "policy/builder.h"
 
 #define MAX_WARNING_NOTICES 5
-/* Each look walks all patterns, so very large policies get fewer of them. */
+#define FEW_PATTERNS 700
+/* Reached only where thousands of patterns have no plain text to tell them apart. */
 #define MAX_COMPARISONS 5000000
 
 static const char *danger_of_socket(const char *path)
@@ -63,7 +64,8 @@ static void remark_on(const struct builder *builder, struct rule *rule)
 }
 
 /* The pattern that leaves nothing of a rule's only pattern, or NULL. */
-static const struct pattern *overriding(const struct policy *policy, const struct pattern *pattern)
+static const struct pattern *overriding(const struct policy *policy, const struct pattern *pattern,
+					size_t *tried)
 {
 	const struct rule *rule = &policy->rules.items[pattern->rule];
 	uint32_t access = rule->kind == KIND_ALLOW_WRITE    ? ACCESS_WRITE
@@ -75,13 +77,13 @@ static const struct pattern *overriding(const struct policy *policy, const struc
 		AUTO_FREE char *host = xformat("%s%s", pattern->prefix,
 					       strchr(pattern->tail, '{') ? ":0" : pattern->tail);
 
-		trace_input(&policy->patterns, INPUT_HOST, host, &trace);
+		*tried += policy_trace(policy, INPUT_HOST, host, &trace);
 		return trace_last(&trace, MARK_HOST_DENY);
 	}
 	if (pattern->input != INPUT_PATH || *pattern->tail || rule->flags & RULE_NEGATION ||
 	    rule->kind == KIND_DENY_WRITE || kind_is_switch(rule->kind))
 		return NULL;
-	trace_input(&policy->patterns, INPUT_PATH, pattern->prefix, &trace);
+	*tried += policy_trace(policy, INPUT_PATH, pattern->prefix, &trace);
 	bool allowed = decide(standing_verdict(trace.standing, trace.marks), access);
 	if (rule->kind == KIND_DENY_READ)
 		return allowed ? trace_last(&trace, MARK_READ_NAMED) : NULL;
@@ -93,12 +95,12 @@ static const struct pattern *overriding(const struct policy *policy, const struc
 static void find_overridden(struct builder *builder)
 {
 	struct policy *policy = builder->policy;
-	size_t looks = MAX_COMPARISONS / (policy->patterns.count + 1);
+	size_t tried = 0;
 	bool reopens = false;
 
 	FOR_EACH(rule, &policy->rules)
 		reopens |= rule->kind == KIND_ALLOW_READ && rule->scope < SCOPE_DEFAULT;
-	for (size_t i = 0; i < policy->patterns.count && looks; i++) {
+	for (size_t i = 0; i < policy->patterns.count && tried < MAX_COMPARISONS; i++) {
 		const struct pattern *pattern = &policy->patterns.items[i];
 		struct rule *rule = &policy->rules.items[pattern->rule];
 
@@ -106,8 +108,7 @@ static void find_overridden(struct builder *builder)
 		    (rule_restricts(rule) &&
 		     (!reopens || rule->kind != KIND_DENY_READ || !rule->key)))
 			continue;
-		looks--;
-		const struct pattern *winner = overriding(policy, pattern);
+		const struct pattern *winner = overriding(policy, pattern, &tried);
 		if (winner)
 			override_rule(builder, rule, winner->rule + 1);
 	}
@@ -145,6 +146,8 @@ static void add_notices(struct policy *policy)
 
 void add_remarks(struct builder *builder)
 {
+	if (builder->policy->patterns.count > FEW_PATTERNS)
+		builder->policy->shortlister = shortlister_build(&builder->policy->patterns);
 	find_overridden(builder);
 	FOR_EACH(rule, &builder->policy->rules)
 		if (rule->scope < SCOPE_DEFAULT)

@@ -3,6 +3,7 @@
 
 #include "policy/pattern.h"
 #include "policy/policy.h"
+#include "policy/shortlist.h"
 
 /* Best rank first. */
 enum scope {
@@ -99,6 +100,7 @@ struct managed {
 struct policy {
 	struct rules rules; /* in order of rank */
 	struct patterns patterns;
+	struct shortlister *shortlister; /* NULL for few patterns, and once unpacked */
 	struct table table;
 	struct strings hidden_variables, watched_files, notices, addresses;
 	ARRAY(uint16_t) ports;
@@ -119,6 +121,13 @@ void rules_clear(struct rules *rules);
 bool rule_restricts(const struct rule *rule);
 /* "FILE:LINE", or the source alone. */
 char *rule_place(const struct rule *rule);
+
+/* Returns how many patterns that took. */
+static inline size_t policy_trace(const struct policy *policy, enum input input, const char *text,
+				  struct trace *trace)
+{
+	return trace_shortlisted(policy->shortlister, &policy->patterns, input, text, trace);
+}
 
 static inline bool kind_is_switch(enum kind kind)
 {

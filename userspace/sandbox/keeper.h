@@ -15,9 +15,6 @@
 #define POLICY_FOLDER RUN_FOLDER "/policies"
 #define SPOOL_FOLDER STATE_FOLDER "/spool"
 
-/* The parent of all sandboxes, as a path within cgroup2. */
-#define PARENT_CGROUP "/paddock"
-
 #define MAX_PACKED_POLICY (512UL << 20)
 
 struct keeper {

@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "cli/learn/learn.h"
-#include "cli/why/why.h"
 #include "policy/places.h"
 
 #define MAX_GRANTS 1000
@@ -15,14 +15,6 @@ static const char *const shared_at_home[] = {"/.cache",       "/.config",      "
 static const char *const shared_elsewhere[] = {
 	"/var/tmp",   "/var/lib", "/var/cache",     "/var/log", "/usr/local", "/usr/lib",
 	"/usr/share", "/usr/bin", "/usr/local/bin", "/dev/shm", "/run/user"};
-
-static bool is_among(const char *text, const char *const *list, size_t count)
-{
-	for (size_t i = 0; text && i < count; i++)
-		if (equals(text, list[i]))
-			return true;
-	return false;
-}
 
 static bool is_shared(const struct proposal *proposal, const char *folder)
 {
@@ -47,15 +39,15 @@ static bool is_meant_to_be_lifted(struct explanation why)
 }
 
 /* Fails if the target cannot be read. */
-static int ask(const struct policy *policy, const char *operation, const char *target,
+static int ask(struct inquiry *inquiry, const char *operation, const char *target,
 	       struct explanation *why)
 {
-	__attribute__((cleanup(question_clear))) struct question question = {0};
+	AUTO_QUESTION question = {0};
 	char *operands[] = {(char *)operation, (char *)target};
-	int err = question_read(2, operands, policy->cwd, &question);
+	int err = question_read(inquiry, 2, operands, &question);
 
 	if (!err)
-		*why = question_ask(policy, &question);
+		*why = question_ask(inquiry->policy, &question);
 	return err;
 }
 
@@ -64,25 +56,27 @@ static bool is_write_protected(const struct policy *policy, const char *path)
 {
 	struct trace trace;
 
-	trace_input(&policy->patterns, INPUT_PATH, path, &trace);
+	policy_trace(policy, INPUT_PATH, path, &trace);
 	return trace_last(&trace, MARK_WRITE_DENY);
 }
 
-static bool may_grant(const struct proposal *proposal, enum grant_list list, const char *path)
+static bool may_grant(struct proposal *proposal, enum grant_list list, const char *path)
 {
 	struct explanation why;
 
-	return !ask(proposal->policy, list == GRANTS_READ ? "read" : "write", path, &why) &&
+	return !ask(&proposal->inquiry, list == GRANTS_READ ? "read" : "write", path, &why) &&
 	       (why.allowed || is_meant_to_be_lifted(why)) &&
-	       (list == GRANTS_READ || !is_write_protected(proposal->policy, path));
+	       (list == GRANTS_READ || !is_write_protected(proposal->inquiry.policy, path));
 }
 
 static bool covers(const struct strings *grants, const char *path)
 {
-	FOR_EACH(grant, grants)
-		if (path_below(path, *grant))
-			return true;
-	return false;
+	AUTO_FREE char *folder = xstrdup(path);
+
+	while (!sorted_contain(grants, folder))
+		if (!path_go_up(folder))
+			return false;
+	return true;
 }
 
 static void drop_below(struct strings *grants, const char *folder)
@@ -141,7 +135,7 @@ static void add_path_grant(struct proposal *proposal, enum grant_list list, cons
 		free(EXCHANGE(path, MOVE(folder)));
 	}
 	drop_below(grants, path);
-	*PUSH(grants) = MOVE(path);
+	sorted_add(grants, path);
 }
 
 static void withhold(struct proposal *proposal, const char *operation, const char *target,
@@ -180,8 +174,7 @@ static void add_host_grant(struct strings *grants, const char *target)
 	const char *entry =
 		domain_read(target, false, &domain) || domain.is_address ? target : domain.host;
 
-	if (!strings_contain(grants, entry))
-		strings_add(grants, entry);
+	sorted_add(grants, entry);
 }
 
 /* Why no grant is proposed for something that the policy refuses, or NULL. */
@@ -190,7 +183,7 @@ static const char *objection(const struct proposal *proposal, enum grant_list li
 {
 	if (why.credential)
 		return "a credential store";
-	if (list == GRANTS_WRITE && is_write_protected(proposal->policy, target))
+	if (list == GRANTS_WRITE && is_write_protected(proposal->inquiry.policy, target))
 		return "a protected name, or a write deny";
 	if (!is_meant_to_be_lifted(why))
 		return why.rule;
@@ -212,7 +205,7 @@ int proposal_add_event(struct proposal *proposal, const cJSON *event)
 	if (!operation || !target || !rule || json_flag(own, "muted"))
 		return 0;
 	enum grant_list list = list_for(operation, target);
-	if (list == GRANT_LISTS || ask(proposal->policy, questions[list], target, &why)) {
+	if (list == GRANT_LISTS || ask(&proposal->inquiry, questions[list], target, &why)) {
 		withhold(proposal, operation, target, rule);
 		return 0;
 	}
@@ -225,7 +218,7 @@ int proposal_add_event(struct proposal *proposal, const cJSON *event)
 	else if (list == GRANTS_HOST)
 		add_host_grant(grants, target);
 	else if (list == GRANTS_SOCKET && !covers(grants, target))
-		strings_add(grants, target);
+		sorted_add(grants, target);
 	else if (!covers(grants, target))
 		add_path_grant(proposal, list, target);
 	return grants->count > MAX_GRANTS
@@ -245,6 +238,7 @@ void proposal_clear(struct proposal *proposal)
 {
 	for (size_t list = 0; list < GRANT_LISTS; list++)
 		strings_clear(&proposal->grants[list]);
+	inquiry_clear(&proposal->inquiry);
 	strings_clear(&proposal->withheld);
 	strings_clear(&proposal->withheld_rules);
 }

@@ -121,12 +121,13 @@ static int add_grants(const struct proposal *proposal, const char *name, struct 
 {
 	int err = 0;
 
-	for (size_t list = GRANT_LISTS; list-- > 0;)
-		FOR_EACH(grant, &proposal->grants[list]) {
-			AUTO_FREE char *entry = shorten_home(*grant);
+	for (size_t list = GRANT_LISTS; !err && list-- > 0;) {
+		AUTO_STRINGS entries = {0};
 
-			err = err ?: settings_text_add(name, text, keys[list], entry);
-		}
+		FOR_EACH(grant, &proposal->grants[list])
+			*PUSH(&entries) = shorten_home(*grant);
+		err = entries.count ? settings_text_add(name, text, keys[list], &entries) : 0;
+	}
 	return err;
 }
 
@@ -206,9 +207,9 @@ static int learn(const struct lesson *lesson, FILE *log)
 	err = err ?: places_find(&request, &places) ?: preview_build(&request, &preview);
 	if (err || !places.home)
 		return err ?: fail(-ENOENT, "there is no home folder; set HOME");
-	proposal.policy = preview.policy;
 	proposal.home = places.home;
-	err = read_events(log, lesson->log ?: "the events", &proposal);
+	err = inquiry_open(preview.policy, &proposal.inquiry)
+		      ?: read_events(log, lesson->log ?: "the events", &proposal);
 	proposal_finish(&proposal);
 	return err ?: warn_of_locks(&request, &proposal) ?: print_proposal(&proposal, places.config, lesson->as_json);
 }

@@ -1,7 +1,7 @@
 /* What `paddock learn` makes of events: the grants that would have let the same work through. */
 #pragma once
 
-#include "policy/rules.h"
+#include "cli/why/why.h"
 
 enum grant_list {
 	GRANTS_READ,
@@ -12,9 +12,9 @@ enum grant_list {
 };
 
 struct proposal {
-	const struct policy *policy;
+	struct inquiry inquiry;
 	const char *home;
-	struct strings grants[GRANT_LISTS];
+	struct strings grants[GRANT_LISTS]; /* each in byte order */
 	struct strings withheld; /* one line for each rule that it will not propose to get round */
 	struct strings withheld_rules;
 };

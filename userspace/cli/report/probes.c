@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "audit/event.h"
+#include "base/sorted.h"
 #include "base/text.h"
 #include "cli/report/report.h"
 #include "cli/run/launch.h"
@@ -142,9 +143,10 @@ static void note_refusal(void *context, const char *line, size_t size)
 {
 	AUTO_JSON *event = cJSON_ParseWithLength(line, size);
 	const char *target = json_text(cJSON_GetObjectItem(event, "unmapped"), "target");
+	const char *operation = json_text(cJSON_GetObjectItem(event, "unmapped"), "operation");
 
-	if (target && json_number(event, "action_id") == ACTION_DENIED)
-		strings_add(context, target);
+	if (target && operation && json_number(event, "action_id") == ACTION_DENIED)
+		sorted_add(context, equals(operation, "exec") ? basename(target) : target);
 }
 
 static bool was_recorded(const struct strings *refused, const struct claim *claim)
@@ -154,11 +156,7 @@ static bool was_recorded(const struct strings *refused, const struct claim *clai
 
 	if (claim->topic == TOPIC_HOST)
 		*strrchr(subject, ':') = '\0';
-	FOR_EACH(target, refused)
-		if (equals(claim->topic == TOPIC_PROGRAM ? basename(*target) : *target, subject) ||
-		    equals(*target, inside))
-			return true;
-	return false;
+	return sorted_contain(refused, subject) || sorted_contain(refused, inside);
 }
 
 static int run_probes(int daemon, const struct policy_request *request, struct probing *probing)

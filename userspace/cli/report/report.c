@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <stdio.h>
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "cli/check/check.h"
 #include "cli/commands.h"
@@ -10,10 +11,11 @@
 #include "cli/reach.h"
 
 static const char usage[] =
-	"Usage: paddock report [--settings FILE|JSON]... [--profile claude-code] [--json]\n"
+	"Usage: paddock report [--settings FILE|JSON]... [--profile claude-code] [--json] [--no-probes]\n"
 	"Says in Markdown what an agent can read, write and reach, for this user and project, and\n"
 	"which rules are managed. Each claim is tried in a real sandbox, without reading a file or\n"
-	"contacting a host. Exits 1 if a probe contradicts a claim, and 2 on an error.\n";
+	"contacting a host. Exits 1 if a probe contradicts a claim, and 2 on an error.\n"
+	"With --no-probes it needs no daemon, and tries nothing.\n";
 
 static const struct {
 	const char *key, *heading;
@@ -44,14 +46,6 @@ static size_t count_outcomes(const struct claims *claims, enum outcome outcome)
 	return count;
 }
 
-static bool is_managed(const struct policy *policy, const char *source)
-{
-	FOR_EACH(rule, &policy->rules)
-		if (rule->scope == SCOPE_MANAGED && equals(rule->source, source))
-			return true;
-	return false;
-}
-
 static void add_place(cJSON *json, const char *source, unsigned line)
 {
 	AUTO_FREE char *place = rule_place(&(struct rule){.source = source, .line = line});
@@ -59,7 +53,7 @@ static void add_place(cJSON *json, const char *source, unsigned line)
 	json_add_text(json, "source", place);
 }
 
-static cJSON *describe_claim(const struct policy *policy, const struct claim *claim)
+static cJSON *describe_claim(const struct strings *managed_files, const struct claim *claim)
 {
 	cJSON *json = cJSON_CreateObject();
 
@@ -68,7 +62,7 @@ static cJSON *describe_claim(const struct policy *policy, const struct claim *cl
 	cJSON_AddStringToObject(json, "verdict", claim->why.allowed ? "allowed" : "denied");
 	json_add_text(json, "rule", claim->why.rule);
 	add_place(json, claim->why.source, claim->why.line);
-	cJSON_AddBoolToObject(json, "managed", is_managed(policy, claim->why.source));
+	cJSON_AddBoolToObject(json, "managed", sorted_contain(managed_files, claim->why.source));
 	cJSON_AddStringToObject(json, "probe", outcome_names[outcome_of(claim)]);
 	return json;
 }
@@ -96,7 +90,11 @@ static cJSON *describe(const struct policy *policy, const struct claims *claims)
 {
 	const struct passwd *user = getpwuid(getuid());
 	cJSON *json = cJSON_CreateObject();
+	AUTO_STRINGS managed_files = {0};
 
+	FOR_EACH(rule, &policy->rules)
+		if (rule->scope == SCOPE_MANAGED)
+			sorted_add(&managed_files, rule->source);
 	json_add_text(json, "user", user ? user->pw_name : "unknown");
 	json_add_text(json, "project", policy->cwd);
 	cJSON *counts = cJSON_AddObjectToObject(json, "probes");
@@ -108,7 +106,7 @@ static cJSON *describe(const struct policy *policy, const struct claims *claims)
 
 		FOR_EACH(claim, claims)
 			if (claim->topic == topic)
-				cJSON_AddItemToArray(list, describe_claim(policy, claim));
+				cJSON_AddItemToArray(list, describe_claim(&managed_files, claim));
 	}
 	cJSON *openings = cJSON_AddArrayToObject(json, "otherOpenings");
 	cJSON *managed = cJSON_AddArrayToObject(json, "managedRules");
@@ -152,22 +150,30 @@ static void print_table(const char *heading, const cJSON *rows)
 	putchar('\n');
 }
 
-static void print_markdown(const cJSON *report, const struct claims *claims)
+static void print_markdown(const cJSON *report, const struct claims *claims, bool unprobed)
 {
 	printf("# What an agent can do as ");
 	print_text(json_text(report, "user"));
 	printf(" in ");
 	print_text(json_text(report, "project"));
-	printf("\n\nProbes in a sandbox confirmed %zu claims and contradicted %zu. Another %zu could not be\n"
-	       "probed: the file is missing or closed by its mode, or only a real connection would tell.\n"
+	printf("\n\nProbes in a sandbox confirmed %zu claims and contradicted %zu. Another %zu were not\n"
+	       "probed: %s.\n"
 	       "A folder's verdict holds for what is below it, unless a deeper row differs. Whatever no row\n"
 	       "allows cannot be written or reached, but for a private `$TMPDIR` and devices such as `/dev/null`.\n",
 	       count_outcomes(claims, CONFIRMED), count_outcomes(claims, CONTRADICTED),
-	       count_outcomes(claims, NOT_PROBED));
+	       count_outcomes(claims, NOT_PROBED),
+	       unprobed
+		       ? "no sandbox was started"
+		       : "the file is missing or closed by its mode, or only a real connection would tell");
 	for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
 		print_table(topics[topic].heading, cJSON_GetObjectItem(report, topics[topic].key));
 	print_table("Other openings, not probed", cJSON_GetObjectItem(report, "otherOpenings"));
 	print_table("Managed rules", cJSON_GetObjectItem(report, "managedRules"));
+}
+
+static bool may_probe(int argc, char **argv)
+{
+	return !is_among("--no-probes", (const char *const *)argv, (size_t)argc);
 }
 
 int command_report(int argc, char **argv)
@@ -175,10 +181,12 @@ int command_report(int argc, char **argv)
 	__attribute__((cleanup(claims_clear))) struct claims claims = {0};
 	AUTO_REQUEST request = {0};
 	AUTO_PREVIEW preview = {0};
-	bool as_json = false;
+	bool as_json = false, unprobed = false;
 	/* Before root is given up, since only root can start a daemon. */
-	AUTO_CLOSE int daemon = geteuid() == 0 && getenv("SUDO_UID") ? daemon_reach() : -1;
-	int status = preview_options(argc, argv, usage, "json", &as_json, &request);
+	AUTO_CLOSE int daemon =
+		geteuid() == 0 && getenv("SUDO_UID") && may_probe(argc, argv) ? daemon_reach() : -1;
+	int status = preview_flags(argc, argv, usage, (struct preview_flag){"json", &as_json},
+				   (struct preview_flag){"no-probes", &unprobed}, &request);
 
 	if (status >= 0)
 		return status;
@@ -188,15 +196,15 @@ int command_report(int argc, char **argv)
 	}
 	if (preview_build(&request, &preview) || claims_draw(preview.policy, &claims))
 		return preview_failed();
-	daemon = daemon < 0 ? daemon_reach() : daemon;
-	if (daemon < 0 || claims_probe(daemon, &request, &claims))
+	daemon = daemon < 0 && !unprobed ? daemon_reach() : daemon;
+	if (!unprobed && (daemon < 0 || claims_probe(daemon, &request, &claims)))
 		return preview_failed();
 
 	AUTO_JSON *report = describe(preview.policy, &claims);
-	AUTO_FREE char *text = json_print(report);
-	if (as_json)
+	AUTO_FREE char *text = as_json ? json_print(report) : NULL;
+	if (text)
 		puts(text);
 	else
-		print_markdown(report, &claims);
+		print_markdown(report, &claims, unprobed);
 	return count_outcomes(&claims, CONTRADICTED) != 0;
 }

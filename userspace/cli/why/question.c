@@ -2,12 +2,24 @@
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/run/client.h"
 #include "cli/why/why.h"
-#include "mounts/mounts.h"
 #include "policy/loopback.h"
 #include "policy/places.h"
+
+int inquiry_open(const struct policy *policy, struct inquiry *inquiry)
+{
+	*inquiry = (struct inquiry){.policy = policy, .cwd = policy->cwd};
+	return mounts_read_own(&inquiry->mounts);
+}
+
+void inquiry_clear(struct inquiry *inquiry)
+{
+	mounts_free(inquiry->mounts);
+	free(inquiry->exact_folder);
+}
 
 /* Of the file, or of the nearest folder above it that exists. */
 static uint32_t filesystem_of(const char *path)
@@ -21,15 +33,19 @@ static uint32_t filesystem_of(const char *path)
 	return (uint32_t)status.f_type;
 }
 
-static void add_file_facts(struct question *question)
+static void add_file_facts(const struct inquiry *inquiry, struct question *question)
 {
 	const char *path = question->subject;
+	const struct mount *mount = mounts_find(inquiry->mounts, path);
 	struct stat status;
-	bool exists = stat(path, &status) == 0;
 
-	if (path_below(path, "/proc/self") || path_below(path, "/proc/thread-self"))
+	question->guard = process_guard(inquiry, path);
+	if (mount && (equals(mount->type, "nfs") || equals(mount->type, "nfs4")))
+		question->guard = REASON_NO_NAME;
+	if (question->guard || describes_own_process(inquiry, path))
 		return;
 
+	bool exists = stat(path, &status) == 0;
 	if (!exists && question->access & ACCESS_WRITE)
 		question->access |= ACCESS_OWN;
 	if (!exists || !S_ISDIR(status.st_mode))
@@ -44,26 +60,38 @@ static void add_file_facts(struct question *question)
 	}
 }
 
-static int read_file(const char *path, const char *cwd, uint32_t access, struct question *question)
+/* Rules know a process's folder by its number, and the private $TMPDIR by one name for all. */
+static void find_names(struct inquiry *inquiry, struct question *question)
 {
-	AUTO_FREE char *absolute = xformat("%s/%s", *path == '/' ? "" : cwd, path);
-	AUTO(mounts) *mounts = NULL;
-	int err = *path ? mounts_read_own(&mounts) : fail(-EINVAL, "the path is empty");
-
-	if (err)
-		return err;
-	question->subject = path_resolve(absolute);
-	question->access = access;
-	add_file_facts(question);
-	/* Rules and the kernel know a process's folder by its number. */
 	const char *own = path_below(question->subject, "/proc/self");
-	AUTO_FREE char *name =
+	AUTO_FREE char *path =
 		own ? xformat("/proc/%d%s", getpid(), own) : xstrdup(question->subject);
-	mounts_aliases(mounts, name, &question->names);
+	AUTO_FREE char *temp =
+		inquiry->sandbox ? xformat(TEMP_FOLDER "/%s", inquiry->sandbox) : NULL;
+
+	mounts_aliases(inquiry->mounts, path, &question->names);
+	FOR_EACH(name, &question->names)
+		if (temp && path_below(*name, temp))
+			free(EXCHANGE(*name, xformat(OWN_TEMP_NAME "%s", path_below(*name, temp))));
+	find_folded_names(inquiry, question);
+}
+
+static int read_file(struct inquiry *inquiry, const char *path, uint32_t access,
+		     struct question *question)
+{
+	AUTO_FREE char *absolute =
+		*path == '/' ? xstrdup(path) : xformat("%s/%s", inquiry->cwd, path);
+
+	if (!*path)
+		return fail(-EINVAL, "the path is empty");
+	question->subject = resolve_through_proc(inquiry, absolute);
+	question->access = access;
+	add_file_facts(inquiry, question);
+	find_names(inquiry, question);
 	return 0;
 }
 
-static int read_program(int count, char **words, const char *cwd, struct question *question)
+static int read_program(struct inquiry *inquiry, int count, char **words, struct question *question)
 {
 	AUTO_FREE char *path = command_locate(words[0]) ?: xformat("/usr/bin/%s", words[0]);
 	struct buffer arguments = {0};
@@ -73,7 +101,7 @@ static int read_program(int count, char **words, const char *cwd, struct questio
 		buffer_format(&arguments, "%s%s", i > 1 ? " " : "", words[i]);
 	question->arguments = arguments.data;
 	question->typed_name = xstrdup(basename(path));
-	return read_file(path, cwd, ACCESS_READ, question);
+	return read_file(inquiry, path, ACCESS_READ, question);
 }
 
 static int read_host(const char *text, struct question *question)
@@ -90,24 +118,24 @@ static int read_host(const char *text, struct question *question)
 	return 0;
 }
 
-int question_read(int count, char **operands, const char *cwd, struct question *question)
+int question_read(struct inquiry *inquiry, int count, char **operands, struct question *question)
 {
 	const char *operation = operands[0], *target = operands[1];
 
 	if (equals(operation, "exec"))
-		return read_program(count - 1, operands + 1, cwd, question);
+		return read_program(inquiry, count - 1, operands + 1, question);
 	if (count > 2)
 		return fail(-EINVAL, "unexpected \"%s\"; options go before the operation",
 			    operands[2]);
 	if (equals(operation, "read"))
-		return read_file(target, cwd, ACCESS_READ, question);
+		return read_file(inquiry, target, ACCESS_READ, question);
 	if (equals(operation, "write"))
-		return read_file(target, cwd, ACCESS_WRITE, question);
+		return read_file(inquiry, target, ACCESS_WRITE, question);
 	if (!equals(operation, "connect"))
 		return fail(-EINVAL, "no operation \"%s\"; use read, write, exec or connect",
 			    operation);
 	if (*target == '/' || starts_with(target, "./") || starts_with(target, "../"))
-		return read_file(target, cwd, ACCESS_SOCKET, question);
+		return read_file(inquiry, target, ACCESS_SOCKET, question);
 	return read_host(target, question);
 }
 
@@ -115,8 +143,43 @@ void question_clear(struct question *question)
 {
 	free(question->subject);
 	strings_clear(&question->names);
+	strings_clear(&question->folded);
 	free(question->typed_name);
 	free(question->arguments);
+}
+
+static struct explanation ask_about_file(const struct policy *policy,
+					 const struct question *question)
+{
+	AUTO_STRINGS spellings = {0};
+
+	if (list_spellings(policy, question, &spellings))
+		return explain_file(policy, &spellings, question->access);
+	struct explanation refusal = explain_guard(REASON_NO_NAME);
+
+	refusal.hint = "its folder ignores case, and not all of its spellings can be followed";
+	return refusal;
+}
+
+/* The way to the proxy is open unless its address is denied, as it is by "*". */
+static struct explanation ask_about_host(const struct policy *policy, const struct domain *host)
+{
+	struct explanation own = explain_connection(policy, host->host, host->port);
+
+	if (own.allowed || !policy->proxy || !equals(policy->proxy, host->host) ||
+	    policy->proxy_port != host->port ||
+	    policy_host(policy, host->is_address ? host->host : "::", host->port) == HOST_DENIED)
+		return own;
+	FOR_EACH(rule, &policy->rules)
+		if (rule->kind == KIND_PROXY && rule_counts(rule))
+			return (struct explanation){
+				.allowed = true,
+				.rule = rule->text,
+				.key = rule->key,
+				.source = rule->source,
+				.line = rule->line,
+				.hint = "this is the proxy, and takes only tunnels to allowed hosts"};
+	return own;
 }
 
 struct explanation question_ask(const struct policy *policy, const void *context)
@@ -126,8 +189,8 @@ struct explanation question_ask(const struct policy *policy, const void *context
 	if (question->guard)
 		return explain_guard(question->guard);
 	if (question->host.port)
-		return explain_connection(policy, question->host.host, question->host.port);
-	struct explanation file = explain_file(policy, &question->names, question->access);
+		return ask_about_host(policy, &question->host);
+	struct explanation file = ask_about_file(policy, question);
 	if (!question->typed_name || !file.allowed)
 		return file;
 

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/paths.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/local_policy.h"
@@ -88,14 +87,15 @@ static bool answer_question(const struct preview *preview, const char *operation
 	struct answer answer = {
 		operation, question->subject, NULL, why, false, preview->inputs.request != NULL,
 		{0}};
+	AUTO_STRINGS spellings = {0};
 	AUTO_RULES pool = {0};
 	struct flip_question flip = {question_ask, question,
 				     question_opposite(question, why, &pool)};
 
-	if (why.name)
-		answer.other_name = question->names.items[why.name];
+	if (why.name && list_spellings(preview->policy, question, &spellings))
+		answer.other_name = spellings.items[why.name];
 	answer.recorded = why.allowed && starts_with(why.rule, "Bash(");
-	if (answer.sought_change)
+	if (answer.sought_change && !question->guard)
 		flip_find(&preview->inputs, preview->policy, &flip, &answer.steps);
 	(as_json ? print_json : print_answer)(&answer);
 	strings_clear(&answer.steps);
@@ -103,14 +103,10 @@ static bool answer_question(const struct preview *preview, const char *operation
 }
 
 /* The settings may be unreadable from here, or have changed since the sandbox started. */
-static int look_from_inside(struct question *question, struct preview *preview)
+static int look_from_inside(struct preview *preview)
 {
 	__attribute__((cleanup(window_clear))) struct window window = {.listener = -1};
-	AUTO_FREE char *temp = xformat(TEMP_FOLDER "/%s", window_sandbox());
 
-	FOR_EACH(name, &question->names)
-		if (path_below(*name, temp))
-			free(EXCHANGE(*name, xformat(OWN_TEMP_NAME "%s", path_below(*name, temp))));
 	return window_look(&window, &preview->policy);
 }
 
@@ -118,7 +114,8 @@ int command_why(int argc, char **argv)
 {
 	AUTO_REQUEST request = {0};
 	AUTO_PREVIEW preview = {0};
-	__attribute__((cleanup(question_clear))) struct question question = {0};
+	AUTO_INQUIRY inquiry = {0};
+	AUTO_QUESTION question = {0};
 	bool as_json = false;
 	int status = preview_options(argc, argv, usage, "json", &as_json, &request);
 
@@ -128,9 +125,13 @@ int command_why(int argc, char **argv)
 		fputs(usage, stderr);
 		return EXIT_UNUSABLE;
 	}
-	if (question_read(argc - optind, argv + optind, request.cwd, &question) ||
-	    (window_sandbox() && !request.settings.count ? look_from_inside(&question, &preview)
-							 : preview_build(&request, &preview)))
+	const char *sandbox = request.settings.count ? NULL : window_sandbox();
+	if ((sandbox ? look_from_inside(&preview) : preview_build(&request, &preview)) ||
+	    inquiry_open(preview.policy, &inquiry))
+		return preview_failed();
+	inquiry.cwd = request.cwd;
+	inquiry.sandbox = sandbox;
+	if (question_read(&inquiry, argc - optind, argv + optind, &question))
 		return preview_failed();
 	return answer_question(&preview, argv[optind], &question, as_json) ? 0 : 1;
 }
