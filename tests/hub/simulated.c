@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "hub/accounts.h"
+#include "hub/hosts.h"
 
 #define RECORDS_PER_SANDBOX 200
 #define POLICY "5f2b9c41d07e4a3b8c6d1e0f9a7b2c34"
@@ -29,13 +30,15 @@ static const struct attempt {
 
 int simulated_enrol(struct db *db, unsigned number, struct simulated *host)
 {
-	struct link stored = {0};
-	uint64_t highest;
+	struct hosts found = {0};
 
 	snprintf(host->name, sizeof(host->name), "host-%04u", number);
 	snprintf(host->user, sizeof(host->user), "dev%04u", number);
 	int err = host_add(db, host->name, &host->token)
-			  ?: ingest_head(db, host->name, &stored, &highest);
+			  ?: hosts_load(db, &(struct delivery){host->name, NULL}, 1, &found);
+	struct link stored = found.items ? found.items[0].head : (struct link){0};
+
+	free(found.items);
 	chain_start(&host->head);
 	if (stored.sequence)
 		host->head = stored;

@@ -153,6 +153,30 @@ TEST(one_host_cannot_suppress_the_records_of_another)
 	expect("SELECT host, violations FROM sandboxes ORDER BY host", "a 3 b 3");
 }
 
+/* 75 hosts take statements of every size. */
+TEST(many_hosts_in_one_commit_keep_their_own_chains)
+{
+	struct delivery group[75];
+	AUTO_STRINGS names = {0};
+
+	for (size_t i = 0; i < COUNT_OF(group); i++) {
+		AUTO_FREE char *token = NULL;
+		AUTO_LOG log = {0};
+
+		group[i].host = *PUSH(&names) = xformat("h%zu", i + 1);
+		OK(host_add(db, group[i].host, &token));
+		refuse(&log, start, "/\\\\N\\\\.é", (int)i + 1);
+		group[i].batch = parse(&log, 1, i + 1);
+	}
+	OK(ingest(db, group, COUNT_OF(group)) ?: ingest(db, group, COUNT_OF(group)));
+	group[70].host = "unknown";
+	assert_int_equal(ingest(db, group, COUNT_OF(group)), -EINVAL);
+	for (size_t i = 0; i < COUNT_OF(group); i++)
+		batch_free(group[i].batch);
+	expect("SELECT count(*) FROM hosts WHERE name = 'h' || sequence AND token <> ''", "75");
+	expect("SELECT target, count(*) FROM events GROUP BY target", "/\\N\\.é 2850");
+}
+
 TEST(a_shortened_log_is_exposed_once_and_both_branches_stay)
 {
 	AUTO_LOG log = {0}, cut = {0};
@@ -337,6 +361,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(a_resent_record_is_stored_once_however_it_is_cut),
 		CASE(one_host_cannot_suppress_the_records_of_another),
+		CASE(many_hosts_in_one_commit_keep_their_own_chains),
 		CASE(a_shortened_log_is_exposed_once_and_both_branches_stay),
 		CASE(a_log_rewritten_before_the_head_is_exposed),
 		CASE(gaps_edits_and_new_logs_are_exposed),

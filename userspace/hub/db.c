@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "hub/db_driver.h"
 
-/* Rows in one INSERT. Few sizes mean few statements to prepare. */
+/* Rows in one statement. Few sizes mean few statements to prepare. */
 static const size_t chunk_sizes[] = {64, 8, 1};
 
 struct statement {
@@ -70,6 +70,7 @@ static char *translate(const struct db_driver *driver, const char *sql)
 {
 	const char *const words[][2] = {{"{id}", driver->id},
 					{"{text}", driver->text},
+					{"{insert}", driver->insert},
 					{"{like}", driver->like},
 					{"{updatable}", driver->updatable}};
 	struct buffer out = {0};
@@ -141,31 +142,53 @@ int db_row(struct db *db, cJSON **row, const char *sql, const struct value *valu
 	return err;
 }
 
-static char *insert_statement(const char *head, size_t width, size_t rows, const char *tail)
-{
-	struct buffer sql = {0};
-
-	buffer_format(&sql, "%s VALUES (?", head);
-	for (size_t i = 1; i < rows * width; i++)
-		buffer_append(&sql, i % width ? ",?" : "),(?", i % width ? 2 : 4);
-	buffer_format(&sql, ") %s", tail);
-	return sql.data;
-}
-
-int db_insert(struct db *db, const char *head, size_t width, const struct values *values,
-	      const char *tail)
+/* `form` has what comes before the first row, between two rows, and after the last. */
+static int in_chunks(struct db *db, cJSON *rows, const char *const form[3], size_t width,
+		     const struct values *values)
 {
 	size_t done = 0;
 	int err = 0;
 
-	for (size_t i = 0; i < COUNT_OF(chunk_sizes) && done < values->count; i++) {
-		AUTO_FREE char *sql = insert_statement(head, width, chunk_sizes[i], tail);
+	for (size_t i = 0; i < COUNT_OF(chunk_sizes); i++) {
 		size_t step = chunk_sizes[i] * width;
+		AUTO_BUFFER sql = {0};
 
+		if (done + step > values->count)
+			continue;
+		for (size_t at = 0; at < step; at++) {
+			const char *before = at % width ? "," : form[at > 0];
+
+			buffer_append(&sql, before, strlen(before));
+			buffer_append(&sql, "?", 1);
+		}
+		buffer_format(&sql, "%s", form[2]);
 		for (; !err && done + step <= values->count; done += step)
-			err = db_run(db, sql, values->items + done, step);
+			err = db_rows(db, rows, sql.data, values->items + done, step);
 	}
 	return err;
+}
+
+int db_insert(struct db *db, const char *table, size_t width, const struct values *values,
+	      const char *tail)
+{
+	AUTO_FREE char *first = xformat("{insert} INTO %s VALUES (", table),
+		       *last = xformat(") %s", tail);
+
+	return in_chunks(db, NULL, (const char *[]){first, "),(", last}, width, values);
+}
+
+int db_append(struct db *db, const char *table, size_t width, const struct values *values)
+{
+	if (values->count && db->driver->append)
+		return db->driver->append(db->link, table, width, values);
+	return db_insert(db, table, width, values, "");
+}
+
+int db_rows_in(struct db *db, cJSON *rows, const char *head, const struct values *keys)
+{
+	AUTO_FREE char *first = xformat("%s IN (", head);
+
+	return in_chunks(db, rows, (const char *[]){first, ",", ")"}, 1, keys);
 }
 
 int db_begin(struct db *db)

@@ -45,9 +45,17 @@ int db_rows(struct db *db, cJSON *rows, const char *sql, const struct value *val
 /* The first row, or NULL if there is none. */
 int db_row(struct db *db, cJSON **row, const char *sql, const struct value *values, size_t count);
 
-/* Runs "HEAD VALUES (...), (...) TAIL" for all `values`, which are rows of `width` each. */
-int db_insert(struct db *db, const char *head, size_t width, const struct values *values,
+/*
+ * Runs "INSERT INTO TABLE VALUES (...), (...) TAIL" for all `values`, which are rows of `width`
+ * each. `table` lists the columns too. Only within a transaction, which a failure must end.
+ */
+int db_insert(struct db *db, const char *table, size_t width, const struct values *values,
 	      const char *tail);
+
+/* The same for rows that cannot conflict, which may be faster. */
+int db_append(struct db *db, const char *table, size_t width, const struct values *values);
+/* The rows of "HEAD IN (...)" for all `keys`, which must differ. */
+int db_rows_in(struct db *db, cJSON *rows, const char *head, const struct values *keys);
 
 /* Transactions run one at a time, across all hubs, so they cannot deadlock or interleave. */
 int db_begin(struct db *db);

@@ -8,6 +8,7 @@ struct db_driver {
 	const char *text;      /* {text}: a column that compares byte by byte */
 	const char *like;      /* {like}: LIKE that ignores ASCII case */
 	const char *updatable; /* {updatable}: options for a table that changes in place */
+	const char *insert;    /* {insert}: INSERT whose failure will end the transaction anyway */
 	const char *mark;      /* what precedes the number of a value */
 	const char *begin;
 
@@ -19,6 +20,8 @@ struct db_driver {
 	int (*execute)(void *link, void *statement, const struct value *values, size_t count,
 		       cJSON *rows);
 	void (*forget)(void *statement);
+	/* For db_append(), where there is a faster way than INSERT. */
+	int (*append)(void *link, const char *table, size_t width, const struct values *values);
 };
 
 extern const struct db_driver sqlite_driver, postgres_driver;

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "hub/db_driver.h"
 
+#define COPY_PIECE_BYTES (64 << 10)
+
 /* From the server's pg_type, which libpq does not export. */
 enum {
 	TYPE_BIGINT = 20,
@@ -130,11 +132,53 @@ static int execute(void *link, void *name, const struct value *values, size_t co
 	return finish(link, PQexecPrepared(link, name, (int)count, data, sizes, binary, 0), rows);
 }
 
+static void add_field(struct buffer *data, const struct value *value)
+{
+	uint64_t number = htobe64((uint64_t)value->number);
+	size_t size = value->text ? strlen(value->text) : sizeof(number);
+
+	buffer_append(data, &(uint32_t){htobe32((uint32_t)size)}, sizeof(uint32_t));
+	buffer_append(data, value->text ?: (const char *)&number, size);
+}
+
+/* The binary format of COPY. It is sent in pieces, so that the server works meanwhile. */
+static bool send_rows(PGconn *link, size_t width, const struct values *values)
+{
+	static const char header[19] = "PGCOPY\n\377\r\n"; /* then no flags, and no extension */
+	AUTO_BUFFER data = {0};
+
+	buffer_append(&data, header, sizeof(header));
+	for (size_t i = 0; i < values->count; i++) {
+		if (i % width == 0)
+			buffer_append(&data, &(uint16_t){htobe16(width)}, sizeof(uint16_t));
+		add_field(&data, &values->items[i]);
+		if (data.size >= COPY_PIECE_BYTES &&
+		    PQputCopyData(link, data.data, (int)EXCHANGE(data.size, 0)) != 1)
+			return false;
+	}
+	buffer_append(&data, &(int16_t){-1}, sizeof(int16_t));
+	return PQputCopyData(link, data.data, (int)data.size) == 1;
+}
+
+static int append(void *link, const char *table, size_t width, const struct values *values)
+{
+	AUTO_FREE char *sql = xformat("COPY %s FROM STDIN (FORMAT binary)", table);
+	PGresult *result = PQexec(link, sql);
+
+	if (PQresultStatus(result) != PGRES_COPY_IN)
+		return finish(link, result, NULL);
+	PQclear(result);
+	(void)PQputCopyEnd(link, send_rows(link, width, values) ? NULL : "the hub could not send");
+	/* The next statement passes over whatever follows this result. */
+	return finish(link, PQgetResult(link), NULL);
+}
+
 const struct db_driver postgres_driver = {
 	.id = "BIGINT PRIMARY KEY",
 	.text = "TEXT COLLATE \"C\" NOT NULL DEFAULT ''",
 	.like = "ILIKE",
 	.updatable = "WITH (fillfactor = 50)",
+	.insert = "INSERT",
 	.mark = "$",
 	.begin = "BEGIN; SELECT pg_advisory_xact_lock(hashtext('paddock-hub'))",
 	.connect = connect_to,
@@ -143,4 +187,5 @@ const struct db_driver postgres_driver = {
 	.prepare = prepare,
 	.execute = execute,
 	.forget = free,
+	.append = append,
 };

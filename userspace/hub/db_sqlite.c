@@ -114,7 +114,10 @@ const struct db_driver sqlite_driver = {
 	.like = "LIKE",
 	.updatable = "WITHOUT ROWID",
 	.mark = "?",
-	.begin = "BEGIN IMMEDIATE",
+	/* A connection that writes needs room for a whole commit, or it writes pages twice. */
+	.begin = "PRAGMA cache_size = -131072; BEGIN IMMEDIATE",
+	/* With the default, ABORT, each statement would copy every page before it changed it. */
+	.insert = "INSERT OR FAIL",
 	.connect = open_file,
 	.disconnect = disconnect,
 	.script = script,

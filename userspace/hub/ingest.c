@@ -1,10 +1,10 @@
 #include "hub/ingest.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "hub/bounds.h"
+#include "hub/hosts.h"
 #include "hub/runs.h"
 #include "hub/schema.h"
 #include "hub/tallies.h"
@@ -18,28 +18,17 @@ struct commit {
 	struct values events, receipts;
 	struct tallies tallies;
 	struct runs runs;
-};
-
-struct host {
-	const char *name;
-	struct batch *batch;
-	struct link head;
-	uint64_t highest;
-	int64_t lost;
-	int64_t audited;             /* the latest time at which a sandbox was in audit mode */
-	const char *fault;           /* the first in this batch */
-	const struct record *status; /* the last that describes the host */
+	struct hosts hosts;
 };
 
 static int flush(struct commit *commit)
 {
-	int err =
-		db_insert(commit->db,
-			  "INSERT INTO events (id, time, host, sandbox, username, kind, credential,"
-			  " count, operation, program, rule, target, policy, hash, line)",
-			  EVENT_COLUMNS, &commit->events, "")
-			?: db_insert(commit->db, "INSERT INTO receipts (time, host, hash)", 3,
-				     &commit->receipts, "ON CONFLICT DO NOTHING");
+	int err = db_append(commit->db,
+			    "events (id, time, host, sandbox, username, kind, credential,"
+			    " count, operation, program, rule, target, policy, hash, line)",
+			    EVENT_COLUMNS, &commit->events)
+			  ?: db_insert(commit->db, "receipts (time, host, hash)", 3,
+				       &commit->receipts, "ON CONFLICT DO NOTHING");
 
 	commit->events.count = commit->receipts.count = 0;
 	return err;
@@ -191,63 +180,16 @@ static int take_record(struct commit *commit, struct host *host, const struct re
 	return add_record(commit, host, record);
 }
 
-int ingest_head(struct db *db, const char *host, struct link *head, uint64_t *highest)
-{
-	AUTO_JSON *row = NULL;
-	int err = db_row(db, &row, "SELECT log, sequence, hash, highest FROM hosts WHERE name = ?",
-			 VALUES(TEXT(host)));
-
-	if (err || !row)
-		return err ?: fail(-EINVAL, "there is no host named \"%s\"", host);
-	snprintf(head->log, sizeof(head->log), "%s", json_text(row, "log"));
-	snprintf(head->hash, sizeof(head->hash), "%s", json_text(row, "hash"));
-	head->sequence = json_number(row, "sequence");
-	*highest = json_number(row, "highest");
-	return 0;
-}
-
-static int store_status(struct db *db, const struct host *host)
-{
-	const cJSON *event = host->status->notice;
-	const cJSON *status = member(member(event, "unmapped"), "host");
-	const char *version = batch_text(host->batch, member(member(event, "metadata"), "product"),
-					 "version", MAX_NAME_BYTES);
-	const char *managed = batch_text(host->batch, status, "managed_hash", MAX_NAME_BYTES);
-	const char *error = batch_text(host->batch, status, "settings_error", MAX_KEY_BYTES);
-
-	return db_run(
-		db,
-		"UPDATE hosts SET version = ?, managed = ?, settings_error = ?, sandboxes = ?,"
-		" auditing = ?, stopped = ? WHERE name = ?",
-		VALUES(TEXT(version), TEXT(managed), TEXT(error),
-		       NUMBER(bounded_number(status, "sandboxes")),
-		       NUMBER(bounded_number(status, "auditing")),
-		       NUMBER(equals(host->status->operation, "daemon-stop")), TEXT(host->name)));
-}
-
-static int store_host(struct db *db, const struct host *host)
-{
-	int err = db_run(db,
-			 "UPDATE hosts SET seen = ?, log = ?, sequence = ?, hash = ?, highest = ?,"
-			 " lost = lost + ?, fault = coalesce(nullif(fault, ''), ?),"
-			 " audited = coalesce(nullif(?, 0), audited) WHERE name = ?",
-			 VALUES(NUMBER(now()), TEXT(host->head.log), NUMBER(host->head.sequence),
-				TEXT(host->head.hash), NUMBER(host->highest), NUMBER(host->lost),
-				TEXT(host->fault ?: ""), NUMBER(host->audited), TEXT(host->name)));
-
-	return err || !host->status ? err : store_status(db, host);
-}
-
 static int take_delivery(struct commit *commit, const struct delivery *delivery)
 {
-	struct host host = {.name = delivery->host, .batch = delivery->batch};
+	struct host *host = hosts_find(&commit->hosts, delivery->host);
+	int err = 0;
 
-	if (!host.batch->records.count)
-		return 0;
-	int err = ingest_head(commit->db, host.name, &host.head, &host.highest);
-	FOR_EACH(record, &host.batch->records)
-		err = err ?: take_record(commit, &host, record);
-	return err ?: store_host(commit->db, &host);
+	FOR_EACH(record, &delivery->batch->records) {
+		host->batch = delivery->batch;
+		err = err ?: take_record(commit, host, record);
+	}
+	return err;
 }
 
 /* A newer hub may have migrated the database since this one started. */
@@ -267,11 +209,12 @@ static int load_progress(struct commit *commit)
 int ingest(struct db *db, const struct delivery *deliveries, size_t count)
 {
 	struct commit commit = {.db = db};
-	int err = db_begin(db) ?: load_progress(&commit);
+	int err = db_begin(db) ?: load_progress(&commit) ?: hosts_load(db, deliveries, count, &commit.hosts);
 
 	for (size_t i = 0; !err && i < count; i++)
 		err = take_delivery(&commit, &deliveries[i]);
 	err = err ?: flush(&commit);
+	err = err ?: hosts_store(db, &commit.hosts);
 	err = err ?: runs_store(db, &commit.runs);
 	err = err ?: tallies_store(db, &commit.tallies);
 	err = err
@@ -281,6 +224,7 @@ int ingest(struct db *db, const struct delivery *deliveries, size_t count)
 	values_clear(&commit.events);
 	values_clear(&commit.receipts);
 	free(commit.tallies.items);
+	free(commit.hosts.items);
 	runs_clear(&commit.runs);
 	return db_end(db, err);
 }

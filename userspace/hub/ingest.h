@@ -10,5 +10,3 @@ struct delivery {
 
 /* Stores each record that is new, and follows each host's chain, in one durable transaction. */
 int ingest(struct db *db, const struct delivery *deliveries, size_t count);
-/* The last record of the host's chain, and the highest sequence number that its log has had. */
-int ingest_head(struct db *db, const char *host, struct link *head, uint64_t *highest);

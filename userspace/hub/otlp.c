@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "hub/bounds.h"
+#include "hub/document.h"
 
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define LATEST_TIME INT64_C(253402300799999) /* the end of the year 9999 */
@@ -44,37 +45,6 @@ static int gunzip(const char *body, size_t size, struct buffer *out)
 		return fail(-EFBIG, "inflates to more than the limit of %d bytes",
 			    MAX_INFLATED_BYTES);
 	return code == Z_STREAM_END ? 0 : fail(-EBADMSG, "not valid gzip");
-}
-
-/* cJSON spends 64 bytes on a value and a stack frame on a level, so both are counted first. */
-static int parse_bounded(const char *text, size_t size, size_t *values, cJSON **out)
-{
-	size_t depth = 0;
-	bool quoted = false;
-
-	for (size_t i = 0; i < size; i++) {
-		char byte = text[i];
-
-		if (quoted) {
-			i += byte == '\\';
-			quoted = byte != '"';
-			continue;
-		}
-		quoted = byte == '"';
-		depth -= depth && (byte == '}' || byte == ']');
-		if ((byte == '{' || byte == '[') && ++depth > MAX_JSON_DEPTH)
-			return fail(-EBADMSG, "nested deeper than the limit of %d", MAX_JSON_DEPTH);
-		if ((byte == '{' || byte == '[' || byte == ',') && ++*values > MAX_JSON_VALUES)
-			return fail(-EFBIG, "more values than the limit of %d", MAX_JSON_VALUES);
-	}
-	const char *end = text;
-	AUTO_JSON *json = cJSON_ParseWithLengthOpts(text, size, &end, false);
-	while (json && end < text + size && *end && strchr(" \t\r\n", *end))
-		end++;
-	if (!cJSON_IsObject(json) || end != text + size)
-		return fail(-EBADMSG, "not a JSON object");
-	*out = MOVE(json);
-	return 0;
 }
 
 /* PostgreSQL would refuse anything but UTF-8, and a line break would forge a line of an export. */
@@ -166,10 +136,10 @@ static void identify(struct record *record, size_t size)
 }
 
 /* `values` counts what the batch's notices hold on to. */
-static int add_record(struct batch *batch, cJSON *body, size_t *values)
+static int add_record(struct batch *batch, const cJSON *body, size_t *values)
 {
 	struct record record = {.line = cJSON_GetStringValue(body)};
-	AUTO_JSON *event = NULL;
+	AUTO_DOCUMENT document = {0};
 
 	if (!record.line)
 		return fail(-EBADMSG, "the body is not a string");
@@ -180,9 +150,10 @@ static int add_record(struct batch *batch, cJSON *body, size_t *values)
 		return err;
 	if (!is_one_line_of_utf8(record.line, size))
 		return fail(-EBADMSG, "the body is not one line of UTF-8");
-	err = parse_bounded(record.line, size, &with_this, &event);
+	err = document_parse(&document, record.line, size, &with_this);
 	if (err)
 		return err;
+	const cJSON *event = document.root;
 	record.time = (int64_t)json_number(event, "time");
 	if (!record.time || record.time > LATEST_TIME)
 		return fail(-EBADMSG, "the event has no valid time");
@@ -190,10 +161,12 @@ static int add_record(struct batch *batch, cJSON *body, size_t *values)
 	identify(&record, size);
 	describe(batch, event, &record);
 	if (!member(member(event, "unmapped"), "rule")) {
-		record.notice = MOVE(event);
+		record.notice = cJSON_Duplicate(event, true);
+		if (!record.notice)
+			abort();
 		*values = with_this;
 	}
-	*PUSH(&batch->text) = MOVE(body->valuestring);
+	record.line = *PUSH(&batch->text) = xstrdup(record.line);
 	*PUSH(&batch->records) = record;
 	batch->bytes += size;
 	return 0;
@@ -220,15 +193,15 @@ int otlp_parse(const char *body, size_t size, bool gzip, struct batch **out)
 {
 	AUTO(batch) *batch = xcalloc(1, sizeof(*batch));
 	AUTO_BUFFER inflated = {0};
-	AUTO_JSON *request = NULL;
+	AUTO_DOCUMENT request = {0};
 	const cJSON *resource, *scope;
 	size_t outer = 0, inner = 0;
 	int err = gzip ? gunzip(body, size, &inflated) : 0;
 
 	err = err
-		      ?: parse_bounded(gzip ? inflated.data : body, gzip ? inflated.size : size,
-				       &outer, &request);
-	cJSON_ArrayForEach(resource, member(request, "resourceLogs"))
+		      ?: document_parse(&request, gzip ? inflated.data : body,
+					gzip ? inflated.size : size, &outer);
+	cJSON_ArrayForEach(resource, member(request.root, "resourceLogs"))
 		cJSON_ArrayForEach(scope, member(resource, "scopeLogs"))
 			err = err ?: add_scope(batch, scope, &inner);
 	batch->bytes += inner * sizeof(cJSON) + batch->records.count * sizeof(struct record);

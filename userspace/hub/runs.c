@@ -111,7 +111,7 @@ int runs_store(struct db *db, const struct runs *runs)
 	twalk_r(runs->tree, add_row, &rows);
 	/* clang-format off */
 	return db_insert(db,
-			 "INSERT INTO sandboxes (host, id, username, command, folder, mode, policy,"
+			 "sandboxes (host, id, username, command, folder, mode, policy,"
 			 " started, latest, ended, violations, credentials, lost)", 13, &rows,
 			 "ON CONFLICT (host, id) DO UPDATE SET"
 			 TAKE_IF("command", "<> ''")

@@ -5,6 +5,7 @@
 #include "hub/otlp.h"
 
 #define TOP_ROWS 8
+#define RECENT_TALLIES 32
 
 /* From fine to coarse, each a multiple of the one before. */
 static const struct span {
@@ -35,7 +36,19 @@ static const struct {
 void tallies_add(struct tallies *tallies, enum dimension dimension, int64_t time, const char *value,
 		 int64_t count)
 {
-	*PUSH(tallies) = (struct tally){dimension, time, count, value};
+	const struct tally fresh = {dimension, time - time % spans[0].length, count, value};
+
+	/* A batch is of one host, and mostly of one user and kind. That leaves less to sort. */
+	for (size_t back = 1; back <= RECENT_TALLIES && back <= tallies->count; back++) {
+		struct tally *recent = &tallies->items[tallies->count - back];
+
+		if (recent->dimension == dimension && recent->bucket == fresh.bucket &&
+		    equals(recent->value, value)) {
+			recent->count += count;
+			return;
+		}
+	}
+	*PUSH(tallies) = fresh;
 }
 
 static int compare_numbers(int64_t a, int64_t b)
@@ -111,8 +124,7 @@ static int store_span(struct db *db, const struct tallies *tallies, const struct
 			values_add(&rows, VALUES(NUMBER(span->length), NUMBER(tally->dimension),
 						 NUMBER(tally->bucket), TEXT(tally->value),
 						 NUMBER(tally->count)));
-	return db_insert(db, "INSERT INTO tallies (span, dimension, bucket, value, count)", 5,
-			 &rows,
+	return db_insert(db, "tallies (span, dimension, bucket, value, count)", 5, &rows,
 			 "ON CONFLICT (span, dimension, bucket, value)"
 			 " DO UPDATE SET count = tallies.count + excluded.count");
 }
