@@ -114,13 +114,17 @@ static void measure_reading(const char *folder)
 	fclose(output.stream);
 }
 
-static char *many_rules(size_t count)
+/* `forms` are rules with a number in them, which take turns. */
+static char *many_rules(size_t count, const char *const *forms, size_t form_count)
 {
 	struct buffer settings = {0};
 
 	buffer_format(&settings, "{\"permissions\": {\"deny\": [\"Read(secrets/**)\"");
-	for (size_t i = 1; i < count; i++)
-		buffer_format(&settings, ", \"Read(//srv/data/set-%zu/private)\"", i);
+	for (size_t i = 1; i < count; i++) {
+		const char *form = forms[i % form_count], *mark = strchr(form, '#');
+
+		buffer_format(&settings, ", \"%.*s%zu%s\"", (int)(mark - form), form, i, mark + 1);
+	}
 	buffer_format(&settings, "]}}");
 	return settings.data;
 }
@@ -129,7 +133,11 @@ int main(int argc, char **argv)
 {
 	AUTO_FREE char *folder =
 		argc > 1 ? xstrdup(argv[1]) : xformat("/var/tmp/paddock-pipeline-%d", getpid());
-	AUTO_FREE char *large = many_rules(1000);
+	static const char *const forms[] = {"Read(//srv/data/set-#/private)", "Read(secret-#.txt)",
+					    "Edit(~/other/src/*.kind#)",
+					    "WebFetch(domain:*.site-#.example.test)"};
+	AUTO_FREE char *plain = many_rules(10000, forms, 1);
+	AUTO_FREE char *mixed = many_rules(10000, forms, COUNT_OF(forms));
 	uint64_t count = argc > 2 ? strtoull(argv[2], NULL, 10) : DEFAULT_COUNT;
 
 	if (access(folder, F_OK) == 0)
@@ -138,7 +146,9 @@ int main(int argc, char **argv)
 	measure("distinct", folder, STAGE_SETTINGS, DISTINCT_REPORTS, count);
 	measure_reading(folder);
 	stage_require(folder_remove(folder));
-	measure("distinct, 1,000 rules", folder, large, DISTINCT_REPORTS, count);
+	measure("10,000 plain rules", folder, plain, DISTINCT_REPORTS, count);
+	stage_require(folder_remove(folder));
+	measure("10,000 mixed rules", folder, mixed, DISTINCT_REPORTS, count);
 	stage_require(folder_remove(folder));
 	measure("repeats", folder, STAGE_SETTINGS, 4, 10 * count);
 	stage_require(folder_remove(folder));

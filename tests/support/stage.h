@@ -48,6 +48,8 @@ static inline struct stage *stage_open(const char *folder, const char *settings)
 	struct stage *stage = xcalloc(1, sizeof(*stage));
 	AUTO_FREE char *log = xformat("%s/log", folder);
 	AUTO_FREE char *counters = xformat("%s/counters", folder);
+	AUTO(policy) *built = NULL;
+	AUTO_BUFFER packed = {0};
 	const struct policy_request request = {.cwd = "/home/ann/app",
 					       .home = "/home/ann",
 					       .settings = {(char **)&settings, 1, 1}};
@@ -57,8 +59,10 @@ static inline struct stage *stage_open(const char *folder, const char *settings)
 	stage_require(folder_create(folder, 0755));
 	stage_require(trail_open(log, counters, &stage->keeper.trail));
 	stage_require(mounts_parse("1 0 8:1 / / rw - ext4 /dev/sda1 rw\n", &stage->space.mounts));
-	stage_require(
-		policy_build(&(struct policy_inputs){.request = &request}, &stage->loaded.policy));
+	/* The daemon has a policy only as it comes from the process that built it. */
+	stage_require(policy_build(&(struct policy_inputs){.request = &request}, &built));
+	policy_pack(built, &packed);
+	stage_require(policy_unpack(packed.data, packed.size, &stage->loaded.policy));
 	return stage;
 }
 

@@ -171,6 +171,8 @@ int policy_unpack(const void *bytes, size_t size, struct policy **out)
 	}
 	if (stream.broken || stream.left)
 		return fail(-EBADMSG, "the compiled policy is damaged, or from another version");
+	for (struct policy *each = policy; each; each = each->outer)
+		policy_index(each);
 	*out = MOVE(policy);
 	return 0;
 }

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "policy/rules.h"
 
+#define FEW_PATTERNS 700
+
 // NOLINTNEXTLINE(misc-no-recursion): MAX_BINDING_DEPTH deep
 void policy_free(struct policy *policy)
 {
@@ -12,6 +14,7 @@ void policy_free(struct policy *policy)
 	policy_free(policy->outer);
 	rules_clear(&policy->rules);
 	shortlister_free(policy->shortlister);
+	free(policy->mutes.items);
 	free(policy->patterns.items);
 	free((void *)policy->table.cells);
 	strings_clear(&policy->hidden_variables);
@@ -20,6 +23,15 @@ void policy_free(struct policy *policy)
 	strings_clear(&policy->addresses);
 	free(policy->ports.items);
 	free(policy);
+}
+
+void policy_index(struct policy *policy)
+{
+	if (policy->patterns.count > FEW_PATTERNS)
+		policy->shortlister = shortlister_build(&policy->patterns);
+	FOR_EACH(rule, &policy->rules)
+		if (rule->kind == KIND_MUTE)
+			*PUSH(&policy->mutes) = *rule;
 }
 
 const struct table *policy_table(const struct policy *policy)
@@ -44,8 +56,8 @@ const struct strings *policy_notices(const struct policy *policy)
 
 bool policy_mutes(const struct policy *policy, const char *command, const char *target)
 {
-	FOR_EACH(rule, &policy->rules) {
-		if (rule->kind != KIND_MUTE || !rule_counts(rule) || rule->scope == SCOPE_PROFILE)
+	FOR_EACH(rule, &policy->mutes) {
+		if (!rule_counts(rule) || rule->scope == SCOPE_PROFILE)
 			continue;
 		/* The text is "COMMAND: TARGET". */
 		const char *muted = rule->text + strnlen(rule->text, strlen(rule->value) + 2);
@@ -59,8 +71,8 @@ bool policy_mutes(const struct policy *policy, const char *command, const char *
 
 bool policy_expects(const struct policy *policy, const char *target, bool by_client)
 {
-	FOR_EACH(rule, &policy->rules)
-		if (rule->kind == KIND_MUTE && rule->scope == SCOPE_PROFILE &&
+	FOR_EACH(rule, &policy->mutes)
+		if (rule->scope == SCOPE_PROFILE &&
 		    (by_client || !(rule->flags & RULE_CLIENT)) &&
 		    fnmatch(rule->value, target, FNM_NOESCAPE) == 0)
 			return true;

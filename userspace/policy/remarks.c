@@ -3,7 +3,6 @@
 #include "policy/builder.h"
 
 #define MAX_WARNING_NOTICES 5
-#define FEW_PATTERNS 700
 /* Reached only where thousands of patterns have no plain text to tell them apart. */
 #define MAX_COMPARISONS 5000000
 
@@ -146,8 +145,7 @@ static void add_notices(struct policy *policy)
 
 void add_remarks(struct builder *builder)
 {
-	if (builder->policy->patterns.count > FEW_PATTERNS)
-		builder->policy->shortlister = shortlister_build(&builder->policy->patterns);
+	policy_index(builder->policy);
 	find_overridden(builder);
 	FOR_EACH(rule, &builder->policy->rules)
 		if (rule->scope < SCOPE_DEFAULT)

@@ -100,7 +100,8 @@ struct managed {
 struct policy {
 	struct rules rules; /* in order of rank */
 	struct patterns patterns;
-	struct shortlister *shortlister; /* NULL for few patterns, and once unpacked */
+	struct shortlister *shortlister; /* NULL for few patterns */
+	ARRAY(struct rule) mutes; /* copies, since every event is compared with these */
 	struct table table;
 	struct strings hidden_variables, watched_files, notices, addresses;
 	ARRAY(uint16_t) ports;
@@ -121,6 +122,9 @@ void rules_clear(struct rules *rules);
 bool rule_restricts(const struct rule *rule);
 /* "FILE:LINE", or the source alone. */
 char *rule_place(const struct rule *rule);
+
+/* Once its rules and patterns are complete. */
+void policy_index(struct policy *policy);
 
 /* Returns how many patterns that took. */
 static inline size_t policy_trace(const struct policy *policy, enum input input, const char *text,
