@@ -11,32 +11,44 @@
 /* Beside its text, a value takes a node, and the padding of a name and a string. */
 #define VALUE_BYTES (sizeof(cJSON) + 2 * ALIGNMENT)
 
+struct pool {
+	struct strings *chunks;
+	char *next;
+	size_t left;  /* in the last chunk */
+	int64_t room; /* under the limit */
+};
+
 /* Set while this thread parses a document. */
-static _Thread_local struct obstack *memory;
-static _Thread_local int64_t room;
+static _Thread_local struct pool *pool;
 
 static void *allocate(size_t size)
 {
-	if (!memory)
+	if (!pool)
 		return malloc(size);
-	room -= (int64_t)((size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
-	return room < 0 ? NULL : obstack_alloc(memory, (int)size);
+	size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	pool->room -= (int64_t)size;
+	if (pool->room < 0)
+		return NULL;
+	if (size > CHUNK_BYTES / 4)
+		return *PUSH(pool->chunks) = xrealloc(NULL, size, 1);
+	if (size > pool->left) {
+		pool->next = *PUSH(pool->chunks) = xrealloc(NULL, CHUNK_BYTES, 1);
+		pool->left = CHUNK_BYTES;
+	}
+	pool->left -= size;
+	pool->next += size;
+	return pool->next - size;
 }
 
 static void release(void *part)
 {
-	if (!memory)
+	if (!pool)
 		free(part);
 }
 
 __attribute__((constructor)) static void install_hooks(void)
 {
 	cJSON_InitHooks(&(cJSON_Hooks){allocate, release});
-}
-
-static void *new_chunk(long size)
-{
-	return xrealloc(NULL, (size_t)size, 1);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): MAX_JSON_DEPTH deep
@@ -55,20 +67,20 @@ static bool count_values(const cJSON *parent, size_t depth, size_t *values)
 
 int document_parse(struct document *document, const char *text, size_t size, size_t *values)
 {
+	struct pool own = {&document->chunks,
+			   .room = (int64_t)(size + MAX_JSON_VALUES * VALUE_BYTES)};
 	const char *end = text;
 
-	obstack_specify_allocation(&document->memory, CHUNK_BYTES, ALIGNMENT, new_chunk, free);
-	memory = &document->memory;
-	room = (int64_t)(size + MAX_JSON_VALUES * VALUE_BYTES);
+	pool = &own;
 	/* cJSON gives up at 1,000 levels, which the stack can take. */
 	const cJSON *root = cJSON_ParseWithLengthOpts(text, size, &end, false);
-	memory = NULL;
+	pool = NULL;
 
 	while (root && end < text + size && *end && strchr(" \t\r\n", *end))
 		end++;
 	bool is_object =
 		root && cJSON_IsObject(root) && end == text + size && count_values(root, 1, values);
-	if (room < 0 || ++*values > MAX_JSON_VALUES)
+	if (own.room < 0 || ++*values > MAX_JSON_VALUES)
 		return fail(-EFBIG, "more values than the limit of %d", MAX_JSON_VALUES);
 	if (!is_object)
 		return fail(-EBADMSG, "not a JSON object of at most %d levels", MAX_JSON_DEPTH);
@@ -78,6 +90,5 @@ int document_parse(struct document *document, const char *text, size_t size, siz
 
 void document_clear(struct document *document)
 {
-	if (document->memory.chunk)
-		obstack_free(&document->memory, NULL);
+	strings_clear(&document->chunks);
 }

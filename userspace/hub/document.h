@@ -1,14 +1,12 @@
 /* A JSON object from a host, parsed within the limits of bounds.h. */
 #pragma once
 
-#include <obstack.h>
-
 #include "base/json.h"
 
-/* All of `root` lies in `memory`: nothing of it may be deleted, or kept without a copy. */
+/* All of `root` lies in `chunks`: nothing of it may be deleted, or kept without a copy. */
 struct document {
 	const cJSON *root;
-	struct obstack memory;
+	struct strings chunks;
 };
 
 /*

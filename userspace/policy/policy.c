@@ -72,8 +72,7 @@ bool policy_mutes(const struct policy *policy, const char *command, const char *
 bool policy_expects(const struct policy *policy, const char *target, bool by_client)
 {
 	FOR_EACH(rule, &policy->mutes)
-		if (rule->scope == SCOPE_PROFILE &&
-		    (by_client || !(rule->flags & RULE_CLIENT)) &&
+		if (rule->scope == SCOPE_PROFILE && (by_client || !(rule->flags & RULE_CLIENT)) &&
 		    fnmatch(rule->value, target, FNM_NOESCAPE) == 0)
 			return true;
 	return false;

@@ -101,7 +101,7 @@ struct policy {
 	struct rules rules; /* in order of rank */
 	struct patterns patterns;
 	struct shortlister *shortlister; /* NULL for few patterns */
-	ARRAY(struct rule) mutes; /* copies, since every event is compared with these */
+	ARRAY(struct rule) mutes;        /* copies, since every event is compared with these */
 	struct table table;
 	struct strings hidden_variables, watched_files, notices, addresses;
 	ARRAY(uint16_t) ports;
