@@ -1,5 +1,5 @@
 # `paddock why` beside the kernel, for connections and processes. For files, see policy.bats.
-# shellcheck disable=SC2154,SC2016  # bats and the helpers set variables; scripts expand inside.
+# shellcheck disable=SC2154  # bats and the helpers set variables.
 
 load network-helpers
 
@@ -33,22 +33,26 @@ denied [$MOCK_UNLISTED_V6]:8080"
 
 @test "why knows whose process an entry of /proc describes" {
 	in_background alice sleep 100
-	# The shell is the client, and becomes the parent of each why.
-	run -0 --separate-stderr confined --profile claude-code -- bash -c 'sleep 100 >/dev/null 2>&1 &
-		rows="read /proc/$1/environ
-read /proc/$1/task/$1/cwd/main.c
-read /proc/$1/cmdline
-write /proc/$1/oom_score_adj
-read /proc/$$/environ
-read /proc/$!/environ
-write /proc/$!/oom_score_adj
-read /proc/$!/cwd/main.c
-read /proc/self/root/project/.env"
-		try-access <<<"$rows" | cut -d" " -f1 | xargs
+	install /dev/stdin /project/client <<-'EOF'
+		#!/bin/bash
+		sleep 100 >/dev/null 2>&1 &
+		rows="read /proc/$OTHER/environ
+		read /proc/$OTHER/task/$OTHER/cwd/main.c
+		read /proc/$OTHER/cmdline
+		write /proc/$OTHER/oom_score_adj
+		read /proc/$$/environ
+		read /proc/$!/environ
+		write /proc/$!/oom_score_adj
+		read /proc/$!/cwd/main.c
+		read /proc/self/root$HOME/.ssh/id_ed25519
+		write $HOME/.claude/shell-snapshots/new"
+		try-access <<<"$rows" | cut -d' ' -f1 | xargs
 		while read -r operation path; do paddock why "$operation" "$path"; done <<<"$rows" |
-			grep -o "^[a-z]\+" | xargs
-		kill $!' - "$pid"
-	[[ ${lines[0]} == 'denied denied allowed denied denied allowed allowed allowed denied' ]]
+			grep -o '^[a-z]\+' | xargs
+		kill $!
+	EOF
+	OTHER=$pid run -0 --separate-stderr confined --profile claude-code -- /project/client
+	[[ ${lines[0]} == 'denied denied allowed denied denied allowed allowed allowed denied allowed' ]]
 	[[ ${lines[1]} == "${lines[0]}" ]]
 	run -1 as_user alice paddock why read "/proc/$pid/environ"
 	[[ $output == *'processes outside the sandbox'* ]]

@@ -117,3 +117,11 @@ setup() {
 	jq -e '.probes.confirmed == 0 and any(.read[];
 		.target == env.PWD + "/.env" and .verdict == "denied" and .probe == "not probed")' out.json
 }
+
+@test "why knows where a sandbox may make files, and change no others" {
+	mkdir ~/.claude/shell-snapshots
+	touch ~/.claude/shell-snapshots/old
+	run -0 paddock why --profile claude-code write ~/.claude/shell-snapshots/new
+	run -1 paddock why --profile claude-code write ~/.claude/shell-snapshots/old
+	run -1 paddock why write ~/.claude/shell-snapshots/new
+}

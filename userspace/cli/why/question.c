@@ -148,17 +148,48 @@ void question_clear(struct question *question)
 	free(question->arguments);
 }
 
+static struct explanation allowed_by(const struct rule *rule, const char *hint)
+{
+	return (struct explanation){.allowed = true,
+				    .rule = rule->text,
+				    .key = rule->key,
+				    .source = rule->source,
+				    .line = rule->line,
+				    .hint = hint};
+}
+
+/* The rule that lets a sandbox make the file, where it may change no other; or NULL. */
+static const struct rule *leave_to_create(const struct policy *policy, const struct strings *names)
+{
+	const struct pattern *grant = NULL;
+	uint32_t verdict = 0;
+	struct trace trace;
+
+	FOR_EACH(name, names) {
+		policy_trace(policy, INPUT_PATH, *name, &trace);
+		verdict |= standing_verdict(trace.standing, trace.marks);
+		grant = grant ?: trace_last(&trace, MARK_OWN_FILES);
+	}
+	return grant && verdict_has(verdict, VERDICT_OWN_FILES, VERDICT_WRITE_DENIED)
+		       ? &policy->rules.items[grant->rule]
+		       : NULL;
+}
+
 static struct explanation ask_about_file(const struct policy *policy,
 					 const struct question *question)
 {
 	AUTO_STRINGS spellings = {0};
+	struct explanation why = explain_guard(REASON_NO_NAME);
 
-	if (list_spellings(policy, question, &spellings))
-		return explain_file(policy, &spellings, question->access);
-	struct explanation refusal = explain_guard(REASON_NO_NAME);
-
-	refusal.hint = "its folder ignores case, and not all of its spellings can be followed";
-	return refusal;
+	why.hint = "its folder ignores case, and not all of its spellings can be followed";
+	if (!list_spellings(policy, question, &spellings))
+		return why;
+	why = explain_file(policy, &spellings, question->access);
+	const struct rule *leave = !why.allowed && question->access & ACCESS_OWN
+					   ? leave_to_create(policy, &spellings)
+					   : NULL;
+	return leave ? allowed_by(leave, "a sandbox may change only the files that it made here")
+		     : why;
 }
 
 /* The way to the proxy is open unless its address is denied, as it is by "*". */
@@ -172,13 +203,8 @@ static struct explanation ask_about_host(const struct policy *policy, const stru
 		return own;
 	FOR_EACH(rule, &policy->rules)
 		if (rule->kind == KIND_PROXY && rule_counts(rule))
-			return (struct explanation){
-				.allowed = true,
-				.rule = rule->text,
-				.key = rule->key,
-				.source = rule->source,
-				.line = rule->line,
-				.hint = "this is the proxy, and takes only tunnels to allowed hosts"};
+			return allowed_by(
+				rule, "this is the proxy, and takes only tunnels to allowed hosts");
 	return own;
 }
 
@@ -200,7 +226,8 @@ struct explanation question_ask(const struct policy *policy, const void *context
 		explain_program(policy, basename(question->subject), question->arguments);
 	if (!typed.allowed || (typed.rule && real.allowed))
 		return typed;
-	return real.rule ? real : file;
+	real.rule = real.rule ?: "programs run unless denied";
+	return real;
 }
 
 struct rule question_opposite(const struct question *question, struct explanation now,
