@@ -103,6 +103,16 @@ read_sums() {
 		.actor.process.parent_process.name == "sh")' events
 }
 
+@test "an approval is logged under its sandbox and user" {
+	confined await &
+	wait_until test -s id
+	as_user ann paddock approve --sandbox "$(<id)" Granted.Example.test
+	touch go
+	wait $!
+	paddock events --json --sandbox "$(<id)" | jq -es 'map(select(.unmapped.operation == "approval")
+		| [.unmapped.target, .actor.user.name]) == [["granted.example.test", "ann"]]'
+}
+
 @test "repeats are folded, and the summary counts them all" {
 	run confined 'flood /home/ann 3000 1'
 	[[ $output == 3000$'\n''paddock: refused 3000 operations'* ]]
@@ -145,6 +155,24 @@ read_sums() {
 	wait || true
 }
 
+@test "a user reads in eight places at most, which costs others nothing" {
+	confined true
+	readers=()
+	for reader in {1..8}; do
+		setpriv --reuid ann --regid ann --clear-groups paddock events --follow --since 1d \
+			--sandbox "$(<id)" >"/scratch/reader-$reader" 3>&- &
+		readers+=($!)
+	done
+	for reader in {1..8}; do
+		wait_until test -s "/scratch/reader-$reader"
+	done
+	run as_user ann paddock events --since 1s
+	[[ $status -eq 1 && $output == *'in 8 places, which is the limit'* ]]
+	as_user bob paddock events --since 1s
+	kill "${readers[@]}"
+	wait_until as_user ann paddock events --since 1s
+}
+
 @test "a killed daemon leaves a log that is repaired, and counts that add up" {
 	confined 'flood /home/ann 500 1 >went; await; flood /home/ann 7' &
 	wait_until test -s went
@@ -170,6 +198,26 @@ read_sums() {
 	paddock verify
 }
 
+skip_the_floods() { # OUTPUT
+	tail -n 1 "$LOG/000000000000001.jsonl" | jq -c '.unmapped.log | {sequence, hash}' \
+		>"/var/lib/paddock/audit/$1.cursor"
+}
+
+@test "an output that a collector refused goes on when the configuration is touched" {
+	mkdir /scratch/collector
+	mock-collector /scratch/collector '500||' </dev/null &>/dev/null 3>&- &
+	echo $! >/scratch/server.pid
+	wait_until test -s /scratch/collector/port
+	skip_the_floods otlp
+	echo "{\"otlpEndpoint\": \"http://127.0.0.1:$(</scratch/collector/port)\"}" >$CONFIG
+	wait_until grep -q 'otlp: halted.*answered 500' "$DAEMON_LOG"
+	[[ ! -e /scratch/collector/002.head ]]
+	touch $CONFIG
+	wait_until test -e /scratch/collector/002.gz
+	first_line() { zcat "/scratch/collector/$1.gz" | jq -e 'first(.. | .body? // empty)'; }
+	[[ $(first_line 001) == "$(first_line 002)" && $(first_line 002) == *settings-changed* ]]
+}
+
 journal_has() {
 	[[ $(journalctl --quiet --output cat "$@") ]]
 }
@@ -179,16 +227,14 @@ metric_is() {
 }
 
 @test "the daemon runs outputs without privilege, and journald gets what came while it was away" {
-	# Past the floods, which would take journald a while.
-	tail -n 1 "$LOG/000000000000001.jsonl" | jq -c '.unmapped.log | {sequence, hash}' \
-		>/var/lib/paddock/audit/journal.cursor
+	skip_the_floods journal
 	echo '{"journalSocket": "/run/systemd/journal/socket", "metricsAddress": "127.0.0.1:9464"}' \
 		>$CONFIG
 	confined 'cat .env' || true
 	wait_until grep -q 'journal: records wait in the log' "$DAEMON_LOG"
 	[[ -s /etc/machine-id ]] || echo 0123456789abcdef0123456789abcdef >/etc/machine-id
 	/lib/systemd/systemd-journald </dev/null &>/dev/null 3>&- &
-	echo $! >/scratch/journald.pid
+	echo $! >/scratch/server.pid
 	wait_until journal_has PADDOCK_SANDBOX="$(<id)" PADDOCK_ACTION=refused \
 		PADDOCK_TARGET=/project/.env PADDOCK_RULE='Read(.env)' PADDOCK_USER=ann
 	wait_until metric_is 'paddock_export_backlog_records{output="journal"} 0'
@@ -200,6 +246,6 @@ metric_is() {
 }
 
 teardown() {
-	[[ ! -e /scratch/journald.pid ]] || kill "$(</scratch/journald.pid)"
-	rm -f /scratch/journald.pid
+	[[ ! -e /scratch/server.pid ]] || kill "$(</scratch/server.pid)"
+	rm -f /scratch/server.pid
 }
