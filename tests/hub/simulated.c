@@ -103,12 +103,14 @@ static void add_record(struct simulated *host, struct batch *batch, int64_t time
 
 	record.sandbox = keep(batch, xformat("%.8s%04" PRIx64, host->head.log,
 					     host->head.sequence / RECORDS_PER_SANDBOX));
-	buffer_format(&event,
-		      "{\"time\":%" PRId64 ",\"metadata\":{\"product\":{\"name\":\"paddock\","
-		      "\"vendor_name\":\"paddock\",\"version\":\"0.1.0\"},\"version\":\"1.3.0\","
-		      "\"correlation_uid\":\"%s\",\"profiles\":[\"host\",\"security_control\"]},"
-		      "\"device\":{\"hostname\":\"%s\",\"type_id\":0},",
-		      time, record.sandbox, host->name);
+	buffer_format(
+		&event,
+		"{\"time\":%" PRId64 ",\"metadata\":{\"product\":{\"name\":\"paddock\","
+		"\"vendor_name\":\"paddock\",\"version\":\"0.1.0\"},\"version\":\"" OCSF_VERSION
+		"\","
+		"\"correlation_uid\":\"%s\",\"profiles\":[\"host\",\"security_control\"]},"
+		"\"device\":{\"hostname\":\"%s\",\"type_id\":0},",
+		time, record.sandbox, host->name);
 	if (starts)
 		add_start(batch, &record, &event);
 	else

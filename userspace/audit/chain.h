@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 
+#define OCSF_VERSION "1.4.0"
 #define LOG_FORMAT 1
 #define LOG_ID_DIGITS 32
 #define HASH_DIGITS 64

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#include "audit/chain.h"
 #include "audit/line.h"
 #include "base/text.h"
 
 /* The first in which an event of no class may have an actor and a device. */
-#define OCSF_VERSION "1.4.0"
 #define TYPE_UNKNOWN 0
 #define NANOSECONDS_PER_MILLISECOND 1000000
 

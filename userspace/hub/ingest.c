@@ -124,7 +124,7 @@ static void add_fault(struct commit *commit, struct host *host, char *fault)
 		"{\"time\":%" PRId64 ",\"category_uid\":0,\"class_uid\":0,\"activity_id\":99,"
 		"\"activity_name\":\"chain-broken\",\"type_uid\":99,\"severity_id\":4,"
 		"\"message\":\"%s\",\"metadata\":{\"product\":{\"name\":\"paddock-hub\","
-		"\"vendor_name\":\"paddock\"},\"version\":\"1.3.0\"},\"unmapped\":{"
+		"\"vendor_name\":\"paddock\"},\"version\":\"" OCSF_VERSION "\"},\"unmapped\":{"
 		"\"operation\":\"chain-broken\",\"log_id\":\"%s\",\"head\":\"%" PRIu64 ":%s\"}}",
 		alert.time, fault, host->head.log, host->head.sequence, host->head.hash);
 	add_event(commit, host->name, &alert, "");
