@@ -160,6 +160,7 @@ function policyCard(run) {
 
 /** @param {EventRow} event @param {AbortSignal} left */
 function moment(event, left) {
+  const times = event.count > 1 && `×${number(event.count)}`;
   const item = h("li", event.credential ? "alert" : event.kind);
   item.append(
     opener(item, event, utc(event.time).slice(11), left),
@@ -167,17 +168,10 @@ function moment(event, left) {
       ? h(
           "div",
           "",
-          h(
-            "p",
-            "",
-            h("b", "", event.operation),
-            code(event.target),
-            event.count > 1 && `×${number(event.count)}`,
-            kindBadges(event),
-          ),
+          h("p", "", h("b", "", event.operation), code(event.target), times, kindBadges(event)),
           h("p", "quiet", code(event.program), "·", code(event.rule)),
         )
-      : h("div", "", h("p", "", h("b", "", event.operation)), h("p", "quiet", event.target)),
+      : h("div", "", h("p", "", h("b", "", event.operation), times), h("p", "quiet", event.target)),
   );
   return item;
 }
