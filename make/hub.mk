@@ -1,6 +1,7 @@
 # paddock-hub, which `make` leaves out, so that a host needs none of its libraries. See docs/hub.md.
 
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
+CHART_JS_TERMS ?= /usr/share/doc/libjs-chart.js/copyright
 HUB_SOURCES := $(filter-out %/main.c,$(wildcard userspace/hub/*.c))
 HUB_LIBRARIES := libmicrohttpd sqlite3 libpq libcjson libsodium zlib
 HUB_LDLIBS = -pthread $(shell pkg-config --libs $(HUB_LIBRARIES))
@@ -50,6 +51,31 @@ native-programs: $(BUILD)/paddock-hub $(FLEET) $(NODE_TOOLS)
 hub:
 	$(call prepare,hub,$(BUILD)/paddock-hub)
 
+install-hub: $(BUILD)/paddock-hub
+	install -D -t '$(DEST)/bin' $<
+	$(call install_filled,644,packaging/hub/paddock-hub.service,$(DESTDIR)$(UNITDIR))
+	install -D -m 644 packaging/hub/sysusers.conf '$(DEST)/lib/sysusers.d/paddock-hub.conf'
+	install -D -m 644 -t '$(DEST)/share/doc/paddock-hub' docs/hub.md docs/dashboard.png
+	umask 022 && packaging/write-manuals '$(DEST)/share/man/man1' $<
+
+deb-hub:
+	$(call prepare,hub deb,$(BUILD)/paddock-hub.deb)
+
+HUB_PACKED := $(BUILD)/hub-deb/debian/paddock-hub
+$(BUILD)/paddock-hub.deb: $(BUILD)/paddock-hub make/hub.mk docs/hub.md $(shell find packaging -type f)
+	rm -rf $(BUILD)/hub-deb
+	+$(MAKE) --silent install-hub DESTDIR=$(HUB_PACKED) PREFIX=/usr UNITDIR=/lib/systemd/system
+	install -D -m 644 packaging/hub/default $(HUB_PACKED)/etc/default/paddock-hub
+	install -m 644 $(CHART_JS_TERMS) $(HUB_PACKED)/usr/share/doc/paddock-hub/copyright.chart.js
+	packaging/debian/pack $(BUILD)/hub-deb $(VERSION) '$(MAINTAINER)' $@ packaging/hub
+
+fleet-programs: $(BUILD)/paddock-hub.deb
+
+# The published schema is in no package, so OCSF names a checkout of it.
+test-ocsf:
+	$(call prepare,hub workload test,all $(BUILD)/paddock-hub $(BUILD)/tests/tools/sample-log)
+	@BUILD='$(abspath $(BUILD))' tests/ocsf/check '$(OCSF)'
+
 demo-hub:
 	$(call prepare,hub guest workload,all $(BUILD)/paddock-hub)
 	@BUILD='$(abspath $(BUILD))' tests/hub/demo
@@ -58,4 +84,4 @@ bench-hub:
 	$(call prepare,hub workload test,$(BUILD)/paddock-hub $(FLEET))
 	@BUILD='$(abspath $(BUILD))' tests/hub/bench
 
-.PHONY: format-web hub demo-hub bench-hub
+.PHONY: format-web hub install-hub deb-hub test-ocsf demo-hub bench-hub

@@ -44,7 +44,7 @@ $(BUILD)/from-clone: $(BUILD)/paddock $(BUILD)/paddock-export make/install.mk
 fleet-programs: all $(TOOLS) $(BUILD)/paddock.deb $(BUILD)/from-clone
 
 test-fleet:
-	$(call prepare,deb guest workload test fleet,fleet-programs)
+	$(call prepare,hub deb guest workload test fleet,fleet-programs)
 	@$(RUN_TESTS) fleet
 
 .PHONY: install deb fleet-programs test-fleet

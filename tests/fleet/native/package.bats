@@ -14,13 +14,13 @@ completions() {
 		"$PACKED/share/bash-completion/completions/paddock" "$BUILD/paddock" "$@"
 }
 
-@test "lintian finds no errors" {
+@test "lintian finds no errors or warnings" {
 	local tools
 	tools=$(tests/fleet/unpack lintian lintian)
 	export PERL5LIB PATH=$PATH:$tools/usr/bin LD_LIBRARY_PATH
 	PERL5LIB=$(printf '%s:' "$tools"/usr/share/perl5 "$tools"/usr/lib/*/perl5/*)
 	LD_LIBRARY_PATH=$(echo "$tools"/usr/lib/*-linux-gnu)
-	run -0 "$tools/usr/share/lintian/bin/lintian" --allow-root --fail-on error "$BUILD/paddock.deb"
+	run -0 "$tools/usr/share/lintian/bin/lintian" --allow-root --fail-on error,warning "$BUILD"/paddock{,-hub}.deb
 }
 
 @test "every command has --help, --version and a man page with all of its options" {
