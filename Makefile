@@ -4,7 +4,7 @@ CLANG ?= clang
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 VERSION := 0.1.0
 
-LIBRARIES := libbpf libelf zlib libcjson libsystemd libsodium libcares ldns
+LIBRARIES := libbpf libelf zlib libcjson libsystemd libsodium libcares ldns libcurl libmicrohttpd
 INCLUDES := -Ibpf -Iloader -Iuserspace -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Werror
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
@@ -20,10 +20,18 @@ ARCHIVE := $(BUILD)/libpaddock.a
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 SKELETONS += $(patsubst %.skel.h,%_bound.skel.h,$(filter-out %/bindings.skel.h,$(SKELETONS)))
 
-all: $(BUILD)/paddock
+# Each of these links only the libraries that it needs, since loading them is much of a start.
+PROGRAMS := $(addprefix $(BUILD)/,paddock paddock-host paddock-dns paddock-export)
 
-$(BUILD)/paddock: $(BUILD)/userspace/cli/main.o $(ARCHIVE)
-	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+all: $(PROGRAMS)
+
+$(BUILD)/paddock: $(BUILD)/userspace/cli/main.o
+$(BUILD)/paddock-host: $(BUILD)/userspace/cli/host/main.o
+$(BUILD)/paddock-dns: $(BUILD)/userspace/resolver/main.o
+$(BUILD)/paddock-export: $(BUILD)/userspace/export/main.o
+
+$(PROGRAMS): $(ARCHIVE)
+	$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LDLIBS)
 
 $(ARCHIVE): $(SOURCES:%.c=$(BUILD)/%.o)
 
@@ -59,7 +67,7 @@ define prepare
 +@$(MAKE) --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync $(2)
 endef
 
-include make/export.mk make/tests.mk make/lint.mk make/hub.mk make/install.mk
+include make/tests.mk make/lint.mk make/hub.mk make/install.mk
 
 clean:
 	rm -rf $(BUILD)

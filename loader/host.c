@@ -1,7 +1,5 @@
 #include "host.h"
 
-#include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -12,7 +10,6 @@
 #include "base/text.h"
 
 #define ACTIVE_LSMS "/sys/kernel/security/lsm"
-#define LOCKDOWN "/sys/kernel/security/lockdown"
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 #ifdef __aarch64__
@@ -29,7 +26,7 @@ enum {
 #define OLDEST_KERNEL "6.1.76"
 #endif
 
-static int fail_old_kernel(void)
+int host_fail_old_kernel(void)
 {
 	struct utsname system;
 
@@ -43,7 +40,7 @@ static int fail_old_kernel(void)
 		    system.release);
 }
 
-/* Distributions hide the third number, so host_check_hooks() looks for what it brought. */
+/* Distributions hide the third number, so hooks_check() looks for what it brought. */
 int host_check_kernel(void)
 {
 	struct utsname system;
@@ -53,7 +50,7 @@ int host_check_kernel(void)
 	long major = strtol(system.release, &rest, 10);
 	long minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
 	if (major < OLDEST_MAJOR || (major == OLDEST_MAJOR && minor < OLDEST_MINOR))
-		return fail_old_kernel();
+		return host_fail_old_kernel();
 	return 0;
 }
 
@@ -119,53 +116,5 @@ int host_check_privilege(void)
 			-EPERM,
 			"the daemon needs CAP_SYS_ADMIN, which root lacks here, as in a container\n"
 			"Fix: run paddock on the host.");
-	return 0;
-}
-
-static int find_hook(const struct btf *kernel, const char *hook)
-{
-	AUTO_FREE char *function = xformat("bpf_lsm_%s", hook);
-
-	return btf__find_by_name_kind(kernel, function, BTF_KIND_FUNC);
-}
-
-int host_hook_arguments(const struct btf *kernel, const char *hook)
-{
-	int id = find_hook(kernel, hook);
-
-	return id < 0 ? -1 : btf_vlen(btf__type_by_id(kernel, btf__type_by_id(kernel, id)->type));
-}
-
-int host_check_hooks(const struct btf *kernel)
-{
-	const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV},
-					       {.code = BPF_JMP | BPF_EXIT}};
-	int hook = find_hook(kernel, "file_open");
-	AUTO_BUFFER lockdown = {0};
-
-	if (hook < 0)
-		return fail(-ENOTSUP,
-			    "the kernel was built without the BPF security module\n"
-			    "Fix: boot a kernel built with CONFIG_BPF_LSM=y (WSL2: wsl --update).");
-	/* Kernels from before this hook may also skip a program that is running already. */
-	if (find_hook(kernel, "file_ioctl_compat") < 0)
-		return fail_old_kernel();
-	if (!file_read(LOCKDOWN, BUFSIZ, &lockdown) && strstr(lockdown.data, "[confidentiality]"))
-		return fail(
-			-EPERM,
-			"kernel lockdown forbids programs to read file names\n"
-			"Fix: boot with lockdown=integrity instead of lockdown=confidentiality.");
-
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_LSM_MAC,
-		    .attach_btf_id = (__u32)hook);
-	AUTO_CLOSE int program = bpf_prog_load(BPF_PROG_TYPE_LSM, "paddock_probe", "GPL",
-					       return_zero, COUNT_OF(return_zero), &options);
-	if (program < 0)
-		return fail(
-			program,
-			"the kernel refuses LSM programs, even an empty one: %s\n"
-			"A container, a seccomp filter or the machine's provider forbids them.\n"
-			"Fix: run paddock on the host itself, or in a virtual machine with its own kernel.",
-			strerror(-program));
 	return 0;
 }

@@ -10,6 +10,7 @@
 #include "bindings.skel.h"
 #include "files.skel.h"
 #include "files_bound.skel.h"
+#include "hooks.h"
 #include "host.h"
 #include "network.skel.h"
 #include "network_bound.skel.h"
@@ -78,7 +79,7 @@ static int choose_programs(struct bpf_object *object, const struct btf *kernel)
 		if (!starts_with(section, "lsm"))
 			continue;
 		const char *hook = strchr(section, '/') + 1;
-		int arguments = host_hook_arguments(kernel, hook),
+		int arguments = hook_arguments(kernel, hook),
 		    wanted = variant_arguments(program);
 
 		if (arguments < 0 ? !is_optional(hook)
@@ -140,7 +141,7 @@ int objects_load(const char *map_folder, bool bindings, struct objects **out)
 
 	libbpf_set_print(print_log);
 	struct btf *kernel = btf__load_vmlinux_btf();
-	int err = kernel ? host_check_hooks(kernel) : fail_errno("cannot read the kernel's BTF");
+	int err = kernel ? hooks_check(kernel) : fail_errno("cannot read the kernel's BTF");
 
 	for (size_t i = 0; !err && i < COUNT_OF(images); i++)
 		if (images[i].bytes[bindings])

@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 MAINTAINER ?= paddock maintainers <paddock@example.org>
 # The hub is installed if `make hub` has built it.
-INSTALLED_PROGRAMS ?= $(BUILD)/paddock $(BUILD)/paddock-export $(wildcard $(BUILD)/paddock-hub)
+INSTALLED_PROGRAMS ?= $(PROGRAMS) $(wildcard $(BUILD)/paddock-hub)
 DEST = $(DESTDIR)$(PREFIX)
 
 # $(call install_filled,MODE,FILE,FOLDER) installs a file that names the prefix.
@@ -31,14 +31,14 @@ install: $(INSTALLED_PROGRAMS)
 deb:
 	$(call prepare,deb,$(BUILD)/paddock.deb)
 
-$(BUILD)/paddock.deb: $(BUILD)/paddock $(BUILD)/paddock-export make/install.mk \
+$(BUILD)/paddock.deb: $(PROGRAMS) make/install.mk \
 		$(shell find packaging docs policy-schema -type f)
 	rm -rf $(BUILD)/deb
 	+$(MAKE) --silent install DESTDIR=$(BUILD)/deb/debian/paddock PREFIX=/usr \
-		UNITDIR=/lib/systemd/system INSTALLED_PROGRAMS='$(wordlist 1,2,$^)'
+		UNITDIR=/lib/systemd/system INSTALLED_PROGRAMS='$(PROGRAMS)'
 	packaging/debian/pack $(BUILD)/deb $(VERSION) '$(MAINTAINER)' $@
 
-$(BUILD)/from-clone: $(BUILD)/paddock $(BUILD)/paddock-export make/install.mk
+$(BUILD)/from-clone: $(PROGRAMS) make/install.mk
 	tests/fleet/install-from-clone '$(abspath $@)'
 
 fleet-programs: all $(TOOLS) $(BUILD)/paddock.deb $(BUILD)/from-clone

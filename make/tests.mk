@@ -24,6 +24,9 @@ $(UNIT_TESTS): $(BUILD)/%: $(CHECKED)/%.o $(UNIT_SUPPORT) $(CHECKED)/libpaddock.
 	@mkdir -p $(@D)
 	$(CLANG) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
+$(BUILD)/tests/unit/trail_pulse_test: LDLIBS += \
+	-Wl,--wrap=clock_milliseconds,--wrap=settings_refresh,--wrap=live_follow_settings
+
 $(FUZZERS): $(BUILD)/%: $(CHECKED)/%.o $(CHECKED)/libpaddock.a
 	@mkdir -p $(@D)
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
@@ -50,7 +53,7 @@ $(KERNEL_SUITES): $(BUILD)/%/suite: $$(call objects,$(BUILD),$$*/*.c) $(GUEST_SU
 # Another build, for upgrading to and for comparing with: its programs have no folder cache.
 UNCACHED := $(BUILD)/uncached
 UNCACHED_PADDOCK := $(BUILD)/tests/tools/paddock-uncached
-$(UNCACHED_PADDOCK): $(BUILD)/userspace/cli/main.o $(ARCHIVE)
+$(UNCACHED_PADDOCK): $(BUILD)/userspace/cli/host/main.o $(ARCHIVE)
 	+@$(MAKE) --silent BUILD=$(UNCACHED) BPF_OPTIONS=-DFOLDER_CACHE=0 $(UNCACHED)/loader/objects.o
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $(UNCACHED)/loader/objects.o $^ $(LDLIBS)

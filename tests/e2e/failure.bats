@@ -34,10 +34,7 @@ open_program_tag() {
 
 # On the loop's CPU, since older QEMUs crash when one CPU runs a hook that another is attaching.
 start_beside_hammer() { # PROGRAM
-	mkdir "/scratch/notes/$1"
-	printf '#!/bin/sh\nexec taskset 1 /usr/local/bin/%s "$@"\n' "$1" >"/scratch/notes/$1/paddock"
-	chmod +x "/scratch/notes/$1/paddock"
-	PATH=/scratch/notes/$1:$PATH start_daemon
+	start_daemon taskset 1 "$1"
 }
 
 @test "kill -9, a restart and an upgrade leave no gap, and every refusal is accounted for" {

@@ -99,11 +99,13 @@ daemon_has_settled() {
 	daemon_answers || process_is_gone "$1"
 }
 
+# Usage: start_daemon [WORD]..., where the words stand for `paddock`.
 # Its output goes to $DAEMON_LOG. bats would wait for anything that keeps descriptor 3.
+# shellcheck disable=SC2120
 start_daemon() {
 	install_programs
 	stop_daemon
-	env --chdir / paddock daemon </dev/null &>"$DAEMON_LOG" 3>&- 4>&- &
+	env --chdir / "${@:-paddock}" daemon </dev/null &>"$DAEMON_LOG" 3>&- 4>&- &
 	echo $! >"$DAEMON_PID_FILE"
 	disown $!
 	if ! wait_until -t 120 daemon_has_settled $! || process_is_gone $!; then

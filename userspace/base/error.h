@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#define EXIT_USAGE 2
+
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
 /* Sets the message. last_error() may be among the arguments, to add context. */

@@ -119,7 +119,7 @@ uint64_t file_stamp(uint64_t stamp, const char *path)
 				  (uint64_t)status.st_ctim.tv_sec,
 				  (uint64_t)status.st_ctim.tv_nsec};
 	for (size_t i = 0; i < COUNT_OF(facts); i++)
-		stamp = (stamp + facts[i] + 1) * 0x9e3779b97f4a7c15ULL;
+		stamp = stamp_add(stamp, facts[i]);
 	return stamp;
 }
 

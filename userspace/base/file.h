@@ -21,6 +21,11 @@ int folder_list(const char *path, struct strings *names);
 /* Removes a tree of any depth, read-only folders too. Follows no link and enters no mount. */
 int folder_remove(const char *path);
 
+static inline uint64_t stamp_add(uint64_t stamp, uint64_t fact)
+{
+	return (stamp + fact + 1) * 0x9e3779b97f4a7c15ULL;
+}
+
 /* Folds the file's identity, size and times into `stamp`, so that any edit changes the result. */
 uint64_t file_stamp(uint64_t stamp, const char *path);
 

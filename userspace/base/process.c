@@ -1,12 +1,16 @@
 #include "base/process.h"
 
 #include <grp.h>
+#include <libgen.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/file.h"
+#include "base/text.h"
 
 int become(const struct identity *identity)
 {
@@ -38,4 +42,24 @@ pid_t fork_helper(const int *keep, size_t count)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	return 0;
+}
+
+char *program_beside(const char *name)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+
+	if (self)
+		return xformat("%s/%s", dirname(self), name);
+	(void)fail_errno("cannot find this program's folder");
+	return NULL;
+}
+
+int describe_helper(const char *name, const char *argument, const char *usage)
+{
+	if (equals(argument, "--version"))
+		return printf("%s " PADDOCK_VERSION "\n", name) < 0;
+	if (equals(argument, "--help"))
+		return fputs(usage, stdout) < 0;
+	fputs(usage, stderr);
+	return EXIT_USAGE;
 }

@@ -21,3 +21,8 @@ int become_nobody(void);
  * 0 to 2 and those in `keep`. Returns as fork() does, with a negative errno on failure.
  */
 pid_t fork_helper(const int *keep, size_t count);
+
+/* The path of one of paddock's other programs, which all lie in one folder. NULL on failure. */
+char *program_beside(const char *name);
+/* What a program that only paddock starts tells a person. Returns the exit status. */
+int describe_helper(const char *name, const char *argument, const char *usage);

@@ -1,7 +1,7 @@
 /* Each command gets its own name as argv[0] and returns the exit status. */
 #pragma once
 
-#define EXIT_USAGE 2
+#include "base/error.h"
 
 int command_run(int argc, char **argv);
 int command_check(int argc, char **argv);

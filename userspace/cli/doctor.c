@@ -3,13 +3,14 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reach.h"
 #include "cli/run/launch.h"
 #include "host.h"
-#include "sandbox/keeper.h"
+#include "mounts/mounts.h"
 
 static const char usage[] =
 	"Usage: paddock doctor\n"

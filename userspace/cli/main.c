@@ -3,9 +3,23 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "resolver/resolver.h"
+
+/* Returns only if paddock-host cannot be run. */
+static int hand_over(int argc, char **argv)
+{
+	AUTO_FREE char *program = program_beside("paddock-host");
+
+	(void)argc;
+	if (program) {
+		execv(program, argv - 1);
+		(void)fail_errno("cannot run %s, which is installed with paddock", program);
+	}
+	say("%s", last_error());
+	return 1;
+}
 
 static const struct command {
 	const char *name;
@@ -25,12 +39,11 @@ static const struct command {
 	{"events", command_events, "show or follow what was refused"},
 	{"verify", command_verify, "check that the log has not been changed (root)"},
 	{"doctor", command_doctor, "find out whether this host can enforce, and if not, the fix"},
-	{"attach", command_attach, "confine a cgroup or a systemd unit (root)"},
-	{"detach", command_detach, "lift what attach put in place (root)"},
-	{"apply", command_apply, "put the host configuration in force now (root)"},
-	{"oci-hook", command_oci_hook, "confine a container, as its runtime's hook"},
-	{"daemon", command_daemon, "serve this host's users (root)"},
-	{RESOLVER_COMMAND, command_resolver, NULL}, /* the daemon's child */
+	{"attach", hand_over, "confine a cgroup or a systemd unit (root)"},
+	{"detach", hand_over, "lift what attach put in place (root)"},
+	{"apply", hand_over, "put the host configuration in force now (root)"},
+	{"oci-hook", hand_over, "confine a container, as its runtime's hook"},
+	{"daemon", hand_over, "serve this host's users (root)"},
 };
 
 static void print_usage(FILE *out)
@@ -39,8 +52,7 @@ static void print_usage(FILE *out)
 	      "Enforces a coding agent's settings.json in the Linux kernel.\n\n",
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (commands[i].summary)
-			fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+		fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nStart with `paddock run -- bash`. `paddock COMMAND --help` lists the options.\n",
 	      out);
 }

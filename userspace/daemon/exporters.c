@@ -1,6 +1,5 @@
 #include "daemon/exporters.h"
 
-#include <libgen.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -103,15 +102,15 @@ static int on_tick(sd_event_source *source, uint64_t now, void *data)
 int exporters_start(sd_event *loop, struct exporters **out)
 {
 	AUTO_FREE struct exporters *exporters = xcalloc(1, sizeof(*exporters));
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *program = program_beside("paddock-export");
 
-	if (!self)
-		return fail_errno("cannot find this program's folder");
+	if (!program)
+		return -ENOENT;
 	int err = sd_event_add_time(loop, &exporters->timer, CLOCK_MONOTONIC, 0, 0, on_tick,
 				    exporters);
 	if (err < 0)
 		return fail_system(err, "cannot set up the event loop");
-	exporters->program = xformat("%s/paddock-export", dirname(self));
+	exporters->program = MOVE(program);
 	exporters->stamp_at_tick = config_stamp(&exporters->config);
 	*out = MOVE(exporters);
 	return 0;

@@ -13,7 +13,6 @@
 #include "export/metrics.h"
 #include "export/pump.h"
 
-#define EXIT_USAGE 2
 
 static const char usage[] =
 	"Usage: paddock-export otlp|syslog|journal|metrics [OPTION]...\n"

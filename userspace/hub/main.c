@@ -12,7 +12,6 @@
 #include "hub/schema.h"
 #include "hub/server.h"
 
-#define EXIT_USAGE 2
 #define MAX_RETENTION_DAYS 36500
 #define SWEEP_SECONDS 30
 

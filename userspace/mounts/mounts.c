@@ -121,6 +121,16 @@ const char *mounts_find_type(const struct mounts *mounts, const char *type)
 	return NULL;
 }
 
+int find_cgroup2(const struct mounts *mounts, const char **point)
+{
+	*point = mounts_find_type(mounts, "cgroup2");
+	if (*point)
+		return 0;
+	return fail(-ENOTSUP, "cgroup2 is not mounted\n"
+			      "Fix: sudo mount -t cgroup2 none /sys/fs/cgroup\n"
+			      "or, with systemd, boot with systemd.unified_cgroup_hierarchy=1.");
+}
+
 static char *join(const char *folder, const char *rest)
 {
 	return equals(folder, "/") && *rest ? xstrdup(rest) : xformat("%s%s", folder, rest);

@@ -27,6 +27,8 @@ DEFINE_AUTO(mounts)
 
 /* Where a whole filesystem of this type is mounted, or NULL. */
 const char *mounts_find_type(const struct mounts *mounts, const char *type);
+/* Where cgroup2 is mounted. Fails with the fix if it is not. */
+int find_cgroup2(const struct mounts *mounts, const char **point);
 
 /* The mount that holds an absolute path without links, or NULL. */
 const struct mount *mounts_find(const struct mounts *mounts, const char *path);

@@ -18,7 +18,7 @@ enum message_kind {
 	/* Requests. The packet is the query. */
 	MESSAGE_READ, /* gets a question, or a reply if the query is unusable */
 	MESSAGE_REFUSE,
-	MESSAGE_LOOK_UP,
+	MESSAGE_LOOK_UP, /* `addresses` are the servers to ask; with none, resolv.conf has them */
 	MESSAGE_ANSWER_LOOPBACK,
 	MESSAGE_FILTER, /* the packet is a reply, and `addresses` are those to keep */
 

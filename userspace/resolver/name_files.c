@@ -72,20 +72,38 @@ int hosts_file_read(int root_fd, hosts_visitor *visit, void *context)
 	return err;
 }
 
-void search_domains_read(int root_fd, struct strings *domains)
+/* The words after each of the two keywords in resolv.conf. */
+static void read_option(int root_fd, const char *keyword, const char *synonym, struct strings *out)
 {
 	AUTO_BUFFER text = {0};
-	char host[HOST_NAME_MAX + 1] = "";
 
 	if (read_public_file(root_fd, _PATH_RESCONF, MAX_RESOLV_CONF_SIZE, &text))
 		return;
 	for (char *rest = text.data, *line; (line = next_line(&rest));) {
 		char *words, *first = strtok_r(line, BLANKS, &words);
 
-		if (first && (equals(first, "search") || equals(first, "domain")))
+		if (first && (equals(first, keyword) || equals(first, synonym)))
 			for (const char *name; (name = next_name(&words));)
-				strings_add(domains, name);
+				strings_add(out, name);
 	}
+}
+
+void search_domains_read(int root_fd, struct strings *domains)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+
+	read_option(root_fd, "search", "domain", domains);
 	if (!domains->count && !gethostname(host, sizeof(host) - 1) && strchr(host, '.'))
 		strings_add(domains, strchr(host, '.') + 1);
+}
+
+size_t name_servers_read(int root_fd, union address *servers)
+{
+	AUTO_STRINGS listed = {0};
+	size_t count = 0;
+
+	read_option(root_fd, "nameserver", "nameserver", &listed);
+	FOR_EACH(text, &listed)
+		count += count < MAXNS && address_parse(*text, &servers[count]);
+	return count;
 }

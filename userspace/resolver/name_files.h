@@ -11,3 +11,5 @@ typedef void hosts_visitor(void *context, const char *name, const union address 
 int hosts_file_read(int root_fd, hosts_visitor *visit, void *context);
 /* The domains that a program's resolver tries after a name. */
 void search_domains_read(int root_fd, struct strings *domains);
+/* Fills in up to MAXNS servers, and returns their number. */
+size_t name_servers_read(int root_fd, union address *servers);

@@ -23,16 +23,6 @@
 #define TICK_MICROSECONDS 150000
 #define REPORTS_PER_TURN 256
 
-int find_cgroup2(const struct mounts *mounts, const char **point)
-{
-	*point = mounts_find_type(mounts, "cgroup2");
-	if (*point)
-		return 0;
-	return fail(-ENOTSUP, "cgroup2 is not mounted\n"
-			      "Fix: sudo mount -t cgroup2 none /sys/fs/cgroup\n"
-			      "or, with systemd, boot with systemd.unified_cgroup_hierarchy=1.");
-}
-
 static int find_bpffs(const struct mounts *mounts, const char **point)
 {
 	*point = mounts_find_type(mounts, "bpf");

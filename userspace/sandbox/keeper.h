@@ -52,6 +52,3 @@ DEFINE_AUTO(keeper)
 bool keeper_is_busy(const struct keeper *keeper);
 /* Turns every report that is waiting into an event. */
 void keeper_read_reports(struct keeper *keeper);
-
-/* Where cgroup2 is mounted. Fails with the fix if it is not. */
-int find_cgroup2(const struct mounts *mounts, const char **point);

@@ -28,10 +28,13 @@ int network_start(sd_event *loop, struct enforcer *enforcer, struct network **ou
 	AUTO(network) *network = xcalloc(1, sizeof(*network));
 
 	network->loop = loop;
-	network->resolver = resolver_new(loop, lookups_on_message, network);
-	int err = network_maps_open(enforcer, &network->maps);
+	network->resolver_program = resolver_open_program();
+	int err = network->resolver_program < 0 ? network->resolver_program
+						: network_maps_open(enforcer, &network->maps);
 	if (err)
 		return err;
+	network->resolver = resolver_new(&(struct resolver_setup){loop, network->resolver_program, -1,
+								  lookups_on_message, network});
 	grants_end_unless(&network->maps, sandbox_lives, enforcer);
 	err = sd_event_add_inotify(loop, &network->hosts_watch, "/etc",
 				   IN_CLOSE_WRITE | IN_MOVED_TO, on_change_in_etc, network);
@@ -46,6 +49,7 @@ void network_free(struct network *network)
 	if (!network)
 		return;
 	resolver_free(network->resolver);
+	fd_close(&network->resolver_program);
 	station_release(network->home);
 	sd_event_source_disable_unref(network->hosts_watch);
 	LIST_EACH(load, &network->loads, link)
@@ -113,6 +117,10 @@ int network_join(struct network *network, const struct member_setup *setup,
 		setup->slot->netns = station->netns.cookie;
 		setup->slot->resolver_port = station->netns.port;
 	}
+	if (station && member->root_fd >= 0 && setup->is_container)
+		member->own_resolver = resolver_new(
+			&(struct resolver_setup){network->loop, network->resolver_program,
+						 station->netns_fd, lookups_on_own_message, member});
 	if (setup->adopted)
 		answers_load(member);
 	else
@@ -171,6 +179,7 @@ void network_leave(struct network_member *member, bool ended)
 	if (!member)
 		return;
 	lookups_end(member);
+	resolver_free(member->own_resolver);
 	streams_stop(member);
 	cache_clear(member);
 	refusals_clear(member);

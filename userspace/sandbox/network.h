@@ -23,6 +23,7 @@ struct member_setup {
 	struct slot *slot; /* with `cgroup` and `flags` set; `netns` and the port are set here */
 	int netns_fd;      /* borrowed; -1 if an adopted sandbox's namespace cannot be found */
 	int root_fd;       /* likewise: the sandbox's root folder, for its hosts file */
+	bool is_container; /* its own resolv.conf names the servers to ask */
 	bool adopted;      /* an earlier daemon set it up, and its grants are in the kernel */
 
 	void *owner;

@@ -1,6 +1,7 @@
 /* The resolver reads a query, the policy judges its name, and addresses are granted before use. */
 #include <string.h>
 
+#include "resolver/name_files.h"
 #include "sandbox/network_private.h"
 
 static void lookup_end(struct lookup *lookup)
@@ -23,7 +24,11 @@ void lookups_end(struct network_member *member)
 /* With no reply, the client asks again. */
 static void send_request(struct lookup *lookup, const struct dns_message *message)
 {
-	int err = resolver_send(lookup->member->network->resolver, message);
+	const struct network_member *member = lookup->member;
+	bool names_servers = message->kind == MESSAGE_LOOK_UP && message->address_count;
+
+	lookup->resolver = names_servers ? member->own_resolver : member->network->resolver;
+	int err = resolver_send(lookup->resolver, message);
 
 	lookup->request = message->kind;
 	if (err >= 0)
@@ -44,6 +49,8 @@ static void send_query(struct lookup *lookup, enum message_kind kind)
 	memcpy(message.packet, lookup->query, lookup->size);
 	if (lookup->name)
 		memccpy(message.name, lookup->name, '\0', HOST_NAME_SIZE - 1);
+	if (kind == MESSAGE_LOOK_UP && lookup->member->own_resolver)
+		message.address_count = name_servers_read(lookup->member->root_fd, message.addresses);
 	send_request(lookup, &message);
 }
 
@@ -152,34 +159,42 @@ static void on_reply(struct lookup *lookup, struct dns_message *reply)
 	lookup_end(lookup);
 }
 
-static struct lookup *find_lookup(const struct network *network, uint64_t ticket)
+/* A resolver is heard only on what it was asked. With no message, it has ended. */
+static void hear(struct network_member *member, const struct resolver *from,
+		 struct dns_message *message)
 {
-	const struct network_member *member = network->by_slot[ticket % SLOT_COUNT];
-	struct lookup *lookup = member ? LIST_FIRST(&member->lookups) : NULL;
-
-	while (lookup && lookup->ticket != ticket)
-		lookup = LIST_NEXT(lookup, link);
-	return lookup;
+	LIST_EACH(lookup, &member->lookups, link) {
+		if (lookup->resolver != from || (message && message->ticket != lookup->ticket))
+			continue;
+		if (!message) {
+			lookup_end(lookup);
+			continue;
+		}
+		if (message->kind == MESSAGE_REPLY) {
+			on_reply(lookup, message);
+		} else if (!lookup->name) {
+			lookup->name = xstrdup(message->name);
+			lookup->type = message->type;
+			lookup_decide(lookup, true);
+		}
+		return;
+	}
 }
 
 void lookups_on_message(void *owner, struct dns_message *message)
 {
 	struct network *network = owner;
 
-	if (!message) {
+	if (!message)
 		LIST_EACH(member, &network->members, link)
-			lookups_end(member);
-		return;
-	}
+			hear(member, network->resolver, NULL);
+	else if (network->by_slot[message->ticket % SLOT_COUNT])
+		hear(network->by_slot[message->ticket % SLOT_COUNT], network->resolver, message);
+}
 
-	struct lookup *lookup = find_lookup(network, message->ticket);
-	if (!lookup)
-		return;
-	if (message->kind == MESSAGE_REPLY) {
-		on_reply(lookup, message);
-	} else if (!lookup->name) {
-		lookup->name = xstrdup(message->name);
-		lookup->type = message->type;
-		lookup_decide(lookup, true);
-	}
+void lookups_on_own_message(void *owner, struct dns_message *message)
+{
+	struct network_member *member = owner;
+
+	hear(member, member->own_resolver, message);
 }

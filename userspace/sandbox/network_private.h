@@ -25,6 +25,7 @@
 struct station {
 	LIST_ENTRY(station) link;
 	struct network *network;
+	int netns_fd;
 	ino_t inode;
 	unsigned users;
 	struct netns netns;
@@ -42,6 +43,7 @@ struct network {
 	sd_event *loop;
 	sd_event_source *hosts_watch;
 	struct network_maps maps;
+	int resolver_program;
 	struct resolver *resolver;
 	struct station *home; /* the daemon's own namespace */
 	uint32_t serial;
@@ -84,6 +86,7 @@ struct network_member {
 	uint64_t cgroup;
 	int root_fd;
 	struct station *station; /* NULL if its namespace could not be found */
+	struct resolver *own_resolver; /* asks a container's name servers, from within it */
 	struct user_load *load;
 	struct generation current, next;
 
@@ -113,6 +116,7 @@ struct lookup {
 	struct dns_client client;
 	uint64_t ticket;
 	enum message_kind request; /* the last that was sent */
+	struct resolver *resolver; /* that it went to */
 	sd_event_source *patience; /* set while it waits for an approver */
 	char *name;
 	uint32_t type;
@@ -164,7 +168,8 @@ bool is_plain_name(const char *name);
 /* May end the look-up. */
 void lookup_decide(struct lookup *lookup, bool may_wait);
 void lookups_end(struct network_member *member);
-resolver_handler lookups_on_message;
+/* Their owners are the network, and a member with a resolver of its own. */
+resolver_handler lookups_on_message, lookups_on_own_message;
 
 /* network_recent.c: replies to repeat, and refusals not to. */
 bool cache_reply_to(struct network_member *member, const struct dns_client *client,

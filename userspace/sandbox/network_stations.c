@@ -1,4 +1,5 @@
 /* Takes queries from sandboxes and hands back replies. Nothing here looks inside a packet. */
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -200,8 +201,9 @@ int station_acquire(struct network *network, int netns_fd, uint16_t port, struct
 
 	struct station *station = xcalloc(1, sizeof(*station));
 	*station = (struct station){.network = network, .inode = status.st_ino, .users = 1};
+	station->netns_fd = fcntl(netns_fd, F_DUPFD_CLOEXEC, 0);
 	LIST_INSERT_HEAD(&network->stations, station, link);
-	int err = netns_open(netns_fd, port, &station->netns);
+	int err = netns_open(station->netns_fd, port, &station->netns);
 	for (unsigned i = 0; !err && i < LISTENER_COUNT; i++)
 		err = watch_listener(station, i);
 	if (err)
@@ -218,6 +220,7 @@ void station_release(struct station *station)
 	for (unsigned i = 0; i < LISTENER_COUNT; i++)
 		sd_event_source_disable_unref(station->sources[i]);
 	netns_close(&station->netns);
+	fd_close(&station->netns_fd);
 	LIST_REMOVE(station, link);
 	free(station);
 }

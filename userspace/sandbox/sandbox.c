@@ -238,6 +238,7 @@ int sandbox_join_network(struct sandbox *sandbox, int proc_fd, bool adopted)
 		.slot = sandbox->slot,
 		.netns_fd = netns_fd,
 		.root_fd = sandbox->space ? sandbox->space->root_fd : -1,
+		.is_container = sandbox->binding && sandbox->binding->container,
 		.adopted = adopted,
 		.owner = sandbox,
 		.report = report_from_resolver,

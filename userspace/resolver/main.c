@@ -5,7 +5,6 @@
 
 #include <ares.h>
 #include <arpa/nameser.h>
-#include <grp.h>
 #include <poll.h>
 #include <resolv.h>
 #include <signal.h>
@@ -15,12 +14,16 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/process.h"
+#include "resolver/addresses.h"
 #include "resolver/packet.h"
-#include "resolver/resolver.h"
 
-#define NOBODY 65534
 #define UPSTREAM_TIMEOUT_MS 1500
 #define UPSTREAM_TRIES 2
+
+static const char usage[] = "Usage: paddock-dns\n"
+"Reads sandboxes' DNS queries and asks name servers, without privilege. Only paddock's\n"
+"daemon starts it.\n";
 
 static ares_channel channel;
 static uint64_t channel_stamp;
@@ -57,20 +60,42 @@ static void on_upstream_reply(void *data, int status, int timeouts, unsigned cha
 	free(request);
 }
 
+static uint64_t stamp_of_servers(const struct dns_message *request)
+{
+	uint64_t stamp = request->address_count ? 1 : file_stamp(0, _PATH_RESCONF);
+
+	for (size_t i = 0; i < request->address_count * sizeof(union address); i++)
+		stamp = stamp_add(stamp, ((const uint8_t *)request->addresses)[i]);
+	return stamp;
+}
+
+static int use_servers(const struct dns_message *request)
+{
+	AUTO_BUFFER list = {0};
+
+	for (size_t i = 0; i < request->address_count; i++)
+		buffer_format(&list, address_is_v4(&request->addresses[i]) ? "%s%s" : "%s[%s]",
+			      i ? "," : "", address_name(&request->addresses[i]).text);
+	return list.size ? ares_set_servers_ports_csv(channel, list.data) : ARES_SUCCESS;
+}
+
 /* Look-ups that are under way move to the new servers. */
-static void follow_configuration(void)
+static void follow_configuration(const struct dns_message *request)
 {
 	struct ares_options options = {
 		.flags = ARES_FLAG_EDNS, .timeout = UPSTREAM_TIMEOUT_MS, .tries = UPSTREAM_TRIES};
-	uint64_t stamp = file_stamp(0, _PATH_RESCONF);
+	uint64_t stamp = stamp_of_servers(request);
 
 	if (channel && stamp == channel_stamp)
 		return;
 	ares_channel previous = MOVE(channel);
 	int status = ares_init_options(&channel, &options,
-				       ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES);
-	if (status != ARES_SUCCESS)
+				       ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES)
+			     ?: use_servers(request);
+	if (status != ARES_SUCCESS) {
 		say("cannot use %s: %s", _PATH_RESCONF, ares_strerror(status));
+		ares_destroy(MOVE(channel));
+	}
 	channel_stamp = stamp;
 	if (previous)
 		ares_destroy(previous);
@@ -84,7 +109,7 @@ static void serve_request(void)
 	if (size <= 0 || !message_is_whole(&request, (size_t)size))
 		_exit(0);
 	if (request.kind == MESSAGE_LOOK_UP) {
-		follow_configuration();
+		follow_configuration(&request);
 		ask_upstream(memcpy(xcalloc(1, (size_t)size), &request, (size_t)size));
 		return;
 	}
@@ -120,26 +145,22 @@ static void serve_once(void)
 
 static int drop_privilege(void)
 {
-	const struct rlimit none = {0, 0};
+	int err = become_nobody();
 
-	if (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
-	    setresuid(NOBODY, NOBODY, NOBODY) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) || setrlimit(RLIMIT_NPROC, &none) || chdir("/"))
+	if (!err && (setrlimit(RLIMIT_NPROC, &(struct rlimit){0, 0}) || chdir("/")))
 		return fail_errno("the resolver cannot drop its privilege");
-	return 0;
+	return err;
 }
 
-int command_resolver(int argc, char **argv)
+int main(int argc, char **argv)
 {
 	int type = 0;
 	socklen_t size = sizeof(type);
 	sigset_t none;
 
-	(void)argc, (void)argv;
-	if (getsockopt(STDIN_FILENO, SOL_SOCKET, SO_TYPE, &type, &size) || type != SOCK_SEQPACKET) {
-		say("only the daemon starts the resolver");
-		return EXIT_OWN_FAILURE;
-	}
+	if (argc > 1 || getsockopt(STDIN_FILENO, SOL_SOCKET, SO_TYPE, &type, &size) ||
+	    type != SOCK_SEQPACKET)
+		return describe_helper("paddock-dns", argc > 1 ? argv[1] : "", usage);
 	close_all_except(NULL, 0);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);

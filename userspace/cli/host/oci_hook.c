@@ -6,8 +6,9 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/paths.h"
+#include "base/process.h"
 #include "base/text.h"
-#include "cli/attach.h"
+#include "cli/host/attach.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "container/bundle.h"
@@ -147,7 +148,7 @@ static const char *new_bundle(char **words)
 static int add_hook(const char *bundle, const cJSON *terms)
 {
 	AUTO_FREE char *path = xformat("%s/config.json", bundle);
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *self = program_beside("paddock");
 	AUTO_STRINGS command = {0};
 	AUTO_BUFFER config = {0};
 	AUTO_BUFFER edited = {0};

@@ -1,5 +1,5 @@
 /* attach, detach and apply. */
-#include "cli/attach.h"
+#include "cli/host/attach.h"
 
 #include <fcntl.h>
 #include <stdio.h>
