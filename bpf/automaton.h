@@ -21,6 +21,9 @@ enum table_header {
 enum table_flag {
 	TABLE_LOCAL_BINDING = 1 << 0,    /* others on the host may reach loopback listeners */
 	TABLE_ABSTRACT_SOCKETS = 1 << 1, /* abstract unix sockets outside may be reached */
+	/* Nested bindings may read paths in two mount namespaces: the sandbox's, and a far one. */
+	TABLE_FAR_PATHS = 1 << 2,    /* the first row is the start for paths in the far one */
+	TABLE_OUTER_IS_FAR = 1 << 3, /* the binding right around this one reads them there */
 };
 
 #define TABLE_MAX_CELLS (1U << 25)
@@ -68,3 +71,17 @@ INLINE __u32 automaton_verdict(TABLE_HANDLE *table, __u32 state)
 {
 	return state ? table_cell(table, state) : 0;
 }
+
+#ifndef __bpf__
+/* The state for the far namespace's root folder, or 0 if no binding reads paths there. */
+INLINE __u32 table_far_start(const struct table *table)
+{
+	return table_cell(table, TABLE_FLAGS) & TABLE_FAR_PATHS ? TABLE_HEADER_CELLS : 0;
+}
+
+/* The state after an absolute path. */
+INLINE __u32 automaton_path(const struct table *table, __u32 start, const char *path)
+{
+	return automaton_run(table, start, path, path[0] && path[1] ? __builtin_strlen(path) : 0);
+}
+#endif

@@ -27,7 +27,19 @@ enum verdict {
 		1 << 12, /* a file or host that is open to the first process, come what may */
 	VERDICT_OWN_FILES = 1 << 13,   /* a file may be created here, and changed by its makers */
 	VERDICT_PLACEHOLDER = 1 << 14, /* an empty read-only file may be created and removed here */
+
+	/* Of a name in the far mount namespace, whose grants are moved up by FAR_SHIFT. */
+	VERDICT_FAR = 1 << 15,
 };
+
+#define FAR_SHIFT 16
+#define FILE_GRANTS (VERDICT_READ | VERDICT_WRITE | VERDICT_SOCKET | VERDICT_DEVICE | VERDICT_OWN)
+
+/* Takes the joined verdicts of a file's names. A grant needs a name in each namespace. */
+INLINE __u32 join_namespaces(__u32 verdict)
+{
+	return verdict & VERDICT_FAR ? verdict & (verdict >> FAR_SHIFT | ~FILE_GRANTS) : verdict;
+}
 
 enum access {
 	ACCESS_READ = 1 << 0,

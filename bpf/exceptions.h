@@ -11,6 +11,7 @@
 struct circumstances {
 	struct file *file; /* that is being opened */
 	bool creates;      /* a regular file, with `mode` */
+	bool is_frequent;  /* enough to be worth the quick path */
 	__u32 mode;
 };
 

@@ -216,8 +216,13 @@ int BPF_PROG(rename, struct inode *from_folder, struct dentry *from, struct inod
 /* Truncation, chmod, chown and times. The loader picks the one with the right arguments. */
 INLINE int check_attributes(struct dentry *dentry, struct iattr *change)
 {
-	return check_current(dentry, change->ia_valid & ATTR_SIZE ? OP_TRUNCATE : OP_SET_ATTRIBUTES,
-			     ACCESS_WRITE);
+	struct slot *slot = current_sandbox();
+
+	if (!slot)
+		return 0;
+	return check_knowing(slot, dentry,
+			     change->ia_valid & ATTR_SIZE ? OP_TRUNCATE : OP_SET_ATTRIBUTES,
+			     ACCESS_WRITE, (struct circumstances){.is_frequent = true});
 }
 
 SEC("lsm/inode_setattr")

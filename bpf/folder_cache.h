@@ -77,6 +77,17 @@ INLINE bool cache_read(__u64 key, union cached_position *out)
 	return entry->seal == seal(key, out->words);
 }
 
+/* A view that is being taken apart gives wrong entries, but nobody asks for those again. */
+INLINE void cache_write(__u64 key, union cached_position content)
+{
+	struct cached_folder *entry = &cached_folders[key >> (64 - CACHE_BITS)];
+
+	if (!FOLDER_CACHE)
+		return;
+	entry->content = content;
+	entry->seal = seal(key, content.words);
+}
+
 GLOBAL int cache_get(struct walk *walk, __u64 folder, __u64 print)
 {
 	union cached_position found;
@@ -87,16 +98,11 @@ GLOBAL int cache_get(struct walk *walk, __u64 folder, __u64 print)
 	return true;
 }
 
-/* A view that is being taken apart gives wrong entries, but nobody asks for those again. */
 GLOBAL int cache_put(const struct walk *walk, __u64 folder, __u64 print)
 {
-	if (!FOLDER_CACHE || !walk)
+	if (!walk)
 		return false;
-	__u64 key = cache_key(folder, print, walk->key.view);
-	struct cached_folder *entry = &cached_folders[key >> (64 - CACHE_BITS)];
-	const union cached_position content = {walk->position};
-
-	entry->content = content;
-	entry->seal = seal(key, content.words);
+	cache_write(cache_key(folder, print, walk->key.view),
+		    (union cached_position){walk->position});
 	return true;
 }

@@ -93,7 +93,8 @@ INLINE int check_knowing(struct slot *slot, struct dentry *dentry, enum operatio
 			 __u32 access, struct circumstances known)
 {
 	bool opening = operation == OP_READ || operation == OP_WRITE;
-	bool is_busy = opening || operation == OP_CREATE || operation == OP_REMOVE;
+	bool is_busy =
+		opening || operation == OP_CREATE || operation == OP_REMOVE || known.is_frequent;
 	struct search search;
 
 	search.folder = 0;

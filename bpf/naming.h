@@ -246,5 +246,7 @@ GLOBAL int locate(const struct slot *slot, struct search *search, __u64 file)
 		return REASON_NO_NAME;
 	search->spent = 0;
 	bpf_loop(RETRY_BUDGET, attempt, &context, 0);
+	if (FOLLOWS_BINDINGS)
+		search->walk.verdict = join_namespaces(search->walk.verdict);
 	return search->outcome == OUTCOME_CHANGED ? REASON_NO_NAME : search->outcome;
 }

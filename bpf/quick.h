@@ -1,5 +1,6 @@
 /*
- * The common case of naming.h, cut to the bone: a short name in a folder that is in the cache. It
+ * The common case of naming.h, cut to the bone: a short name in a folder that is in the cache, or
+ * whose parent is. It
  * reads through typed pointers, which is cheap to run but dear to verify, so it serves the busiest
  * hooks only. Whatever it does not allow goes the whole way.
  */
@@ -21,8 +22,17 @@ struct glance {
 	};
 };
 
-/* Gives 0, which permits nothing, unless the folder is in the cache. */
-GLOBAL __u32 glance_verdict(const struct glance *glance, __u32 length)
+/* Global, since only there is the folder's address a number. */
+GLOBAL __u64 glance_key(const struct glance *glance)
+{
+	return glance ? cache_key(glance->folder, glance->print, glance->rules.view) : 0;
+}
+
+/*
+ * Gives 0, which permits nothing, unless the folder is in the cache. With a `key`, the name is a
+ * folder's, and its position is stored under that.
+ */
+GLOBAL __u32 glance_verdict(const struct glance *glance, __u32 length, __u64 key)
 {
 	union cached_position folder;
 	__u32 verdict = 0;
@@ -41,8 +51,11 @@ GLOBAL __u32 glance_verdict(const struct glance *glance, __u32 length)
 
 		if (state && !match(glance->rules.table, &glance->bytes[7], size, &state, &verdict))
 			return 0;
+		folder.position.states[i] = state;
 	}
-	return verdict;
+	if (key)
+		cache_write(key, folder);
+	return FOLLOWS_BINDINGS ? join_namespaces(verdict) : verdict;
 }
 
 /* Short names lie within the dentry, from where they can be read without a call. */
@@ -86,6 +99,32 @@ INLINE bool take_print(struct dentry *at, __u64 *print)
 	return false;
 }
 
+INLINE bool is_plain(struct dentry *dentry, struct dentry *parent, __u32 count)
+{
+	return parent != dentry && !(count & 1) && !(dentry->d_flags & DCACHE_OP_COMPARE);
+}
+
+/*
+ * Puts the glance's folder into the cache, and overwrites the name. If the folder has moved since
+ * its print was taken, the subtraction gives no known print.
+ */
+INLINE bool cache_from_parent(struct glance *glance, struct dentry *folder, __u64 print)
+{
+	__u64 key = glance_key(glance);
+	__u32 count = READ_ONCE(folder->d_seq.seqcount.sequence);
+	struct dentry *parent = READ_ONCE(folder->d_parent);
+	__u32 length = READ_ONCE(folder->d_name.len);
+
+	glance->folder = (__u64)parent;
+	glance->print = print - link_print(print_seed, count, (char *)parent - (char *)folder);
+	bool cached = is_plain(folder, parent, count) && copy_name(glance, folder, length) &&
+		      READ_ONCE(folder->d_seq.seqcount.sequence) == count &&
+		      glance_verdict(glance, length, key);
+	glance->folder = (__u64)folder;
+	glance->print = print;
+	return cached;
+}
+
 /*
  * Sets the folder and its print in `search`, which spares a search the climb. Not inlined, so that
  * its stack is free again by then: a program has 512 bytes for its deepest chain of calls.
@@ -99,7 +138,7 @@ static __attribute__((noinline)) bool allowed_at_a_glance(const struct slot *slo
 	struct dentry *folder = READ_ONCE(file->d_parent);
 	__u64 print;
 
-	if (folder == file || (count & 1) || (file->d_flags & DCACHE_OP_COMPARE) ||
+	if (!is_plain(file, folder, count) ||
 	    ((access & ACCESS_WRITE) && steers_kernel(file->d_sb->s_magic)) ||
 	    !take_print(folder, &print))
 		return false;
@@ -108,8 +147,13 @@ static __attribute__((noinline)) bool allowed_at_a_glance(const struct slot *slo
 
 	search->folder = (__u64)folder;
 	search->folder_print = print;
-	return copy_name(&glance, file, length) &&
-	       decide(glance_verdict(&glance, length), access) &&
-	       READ_ONCE(file->d_seq.seqcount.sequence) == count &&
+	if (!copy_name(&glance, file, length))
+		return false;
+	__u32 verdict = glance_verdict(&glance, length, 0);
+
+	if (__builtin_expect(!verdict, 0) && cache_from_parent(&glance, folder, print) &&
+	    copy_name(&glance, file, length))
+		verdict = glance_verdict(&glance, length, 0);
+	return decide(verdict, access) && READ_ONCE(file->d_seq.seqcount.sequence) == count &&
 	       READ_ONCE(slot->rules.word) == rules.word;
 }

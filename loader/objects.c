@@ -79,8 +79,7 @@ static int choose_programs(struct bpf_object *object, const struct btf *kernel)
 		if (!starts_with(section, "lsm"))
 			continue;
 		const char *hook = strchr(section, '/') + 1;
-		int arguments = hook_arguments(kernel, hook),
-		    wanted = variant_arguments(program);
+		int arguments = hook_arguments(kernel, hook), wanted = variant_arguments(program);
 
 		if (arguments < 0 ? !is_optional(hook)
 				  : wanted && !has_variant(object, section, arguments))

@@ -59,6 +59,24 @@ teardown() {
 	probe_found_no_gap
 }
 
+# Removing the pins and /run/paddock is what a reboot does.
+@test "a configuration that is unusable at boot leaves the last good bindings closed" {
+	cp "$CONFIGURATION" "$log.good"
+	systemctl stop paddock
+	rm -r /sys/fs/bpf/paddock /run/paddock
+	run -0 in_unit agent-4 cat /srv/agent/key
+	echo '{"bindings": [' >"$CONFIGURATION"
+	run ! systemctl start paddock
+	systemctl stop paddock
+	cannot_read /system.slice/agent-5.service /srv/agent/work/notes
+	reads /system.slice/agentless.service /srv/agent/work/notes
+	cp "$log.good" "$CONFIGURATION"
+	systemctl start paddock
+	reads /system.slice/agent-5.service /srv/agent/work/notes
+	cannot_read /system.slice/agent-5.service /srv/agent/key
+	rmdir /sys/fs/cgroup/system.slice/agent{-5,less}.service
+}
+
 @test "a listed program starts only in a sandbox, and the shim puts it in one" {
 	# shellcheck disable=SC2016  # The script expands it.
 	printf '#!/bin/sh\nfor last; do :; done; echo "started with $last"; cat .env\n' >/project/1.0

@@ -15,7 +15,7 @@ make_image() {
 	local name
 	mkdir -p /scratch/bundle/rootfs/{bin,etc,tmp,workspace}
 	cp /run/guest/busybox /scratch/bundle/rootfs/bin
-	for name in sh cat touch sleep wget mount rm; do
+	for name in sh cat touch sleep wget mount rm httpd; do
 		ln -s busybox "/scratch/bundle/rootfs/bin/$name"
 	done
 	echo "made-up SECRET" >/scratch/bundle/rootfs/etc/image-secret
@@ -33,7 +33,8 @@ setup_file() {
 	make_image
 	fresh_tmpfs /var/lib/containers
 	jq '.permissions.deny += ["Read(//etc/image-secret)"] |
-		.sandbox.network.allowedDomains = ["api.example.test"]' "$RECIPE/default.json" >"$POLICIES/default.json"
+		.sandbox.network.allowedDomains = ["api.example.test", "peer"] |
+		.sandbox.filesystem.allowWrite += ["/etc"]' "$RECIPE/default.json" >"$POLICIES/default.json"
 	start_mock_network
 	in_mock_network ip route add default via "$MOCK_HOST_V4"
 	echo '{"runtimes": {"paddock": {"path": "/usr/lib/paddock/runc"}}, "iptables": false,
@@ -88,6 +89,33 @@ make_bundle() {
 	[[ $output == TOKEN=* ]]
 }
 
+@test "runc: a binding around a container judges its files by the host's names" {
+	# shellcheck disable=SC2016  # jq expands it.
+	local hook='.linux.cgroupsPath = "/around/box" | .hooks.createRuntime = [{path: "/usr/bin/paddock",
+		args: ["paddock", "oci-hook", "--mode", $ENV.mode]}] |
+		.mounts += [{destination: "/workspace/agent", source: "/srv/agent", options: ["bind"]}]'
+	# shellcheck disable=SC2034  # make_bundle reads it.
+	local WORK='cat agent/key agent/work/notes; touch agent/new agent/other/new /tmp/new; cat .env'
+	echo '{"permissions": {"deny": ["Read(//srv/agent/key)"]},
+		"sandbox": {"filesystem": {"allowWrite": ["/srv/agent/other", "/scratch/bundle"]}}}' >"$POLICIES/around.json"
+	mkdir -p /sys/fs/cgroup/around /project/agent
+	paddock attach --cgroup /around --settings "$POLICIES/around.json"
+	local around="cat: can't open 'agent/key': Permission denied
+plain
+touch: agent/new: Permission denied"
+	mode=enforce make_bundle "$hook"
+	run runc run nested </dev/null
+	[[ $output == "$around"$'\n'"cat: can't open '.env': Permission denied" ]]
+	logged ".target == \"/workspace/agent/key\" and .rule.source == \"$POLICIES/around.json\""
+	mode=audit make_bundle "$hook"
+	run runc run audited </dev/null
+	[[ $output == "$around"$'\n'TOKEN=* ]]
+	paddock detach --cgroup /around
+	mode=enforce make_bundle "$hook"
+	run runc run alone </dev/null
+	[[ $output == $'made-up SECRET\nplain\ncat: '* ]]
+}
+
 @test "Podman: the hooks folder confines a container and exec into it" {
 	local podman=(podman --storage-driver overlay --runtime runc
 		--hooks-dir /usr/share/paddock/hooks.d --events-backend none)
@@ -113,7 +141,19 @@ make_bundle() {
 	run -1 docker exec dev sh -c 'exec 2>&1; wget -qO- http://api.example.test; wget -qO- http://tenant.example.test'
 	[[ $output == $'hello from api.example.test\nwget: bad address '* ]]
 	logged '.container.name == "dev" and .container.image == "tiny:1" and .operation == "resolve"'
-	docker rm --force dev
+}
+
+@test "Docker: listed names resolve by the engine's resolver, which the container cannot swap" {
+	docker run --detach --name peer --network own --network-alias stranger --volume /project:/www \
+		tiny:1 httpd -f -h /www
+	run -1 docker exec dev sh -c 'exec 2>&1; wget -qO- http://peer/README.md; wget -qO- http://stranger/README.md
+		touch /etc/other /etc/resolv.conf /etc/hosts'
+	[[ $output == "# A project
+wget: bad address 'stranger'
+touch: /etc/resolv.conf: Permission denied
+touch: /etc/hosts: Permission denied" ]]
+	run -0 docker exec peer wget -qO- http://stranger/README.md
+	docker rm --force dev peer
 }
 
 @test "Docker: root in a privileged container cannot lift the policy" {

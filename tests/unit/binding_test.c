@@ -109,6 +109,78 @@ static void nested_policies(void **state)
 		"-x wget\n? Bash(wget *)\n+x curl");
 }
 
+static void assert_nested(const struct policy *policy, const char *name, const char *far_name,
+			  uint32_t access, const char *refusing_rule)
+{
+	AUTO_STRINGS names = {0};
+	AUTO_STRINGS far_names = {0};
+	const struct table *table = policy_table(policy);
+	uint32_t verdict = automaton_verdict(
+		table, automaton_path(table, table_cell(table, TABLE_PATH_START), name));
+
+	strings_add(&names, name);
+	if (far_name) {
+		strings_add(&far_names, far_name);
+		verdict |= automaton_verdict(
+			table, automaton_path(table, table_far_start(table), far_name));
+	}
+	struct explanation why = explain_nested_file(policy, &names, &far_names, access);
+
+	assert_int_equal(decide(join_namespaces(verdict), access), !refusing_rule);
+	assert_int_equal(why.allowed, !refusing_rule);
+	if (refusing_rule)
+		assert_string_equal(why.rule, refusing_rule);
+}
+
+#define CLOSED "writes are closed unless granted"
+
+static void nested_across_namespaces(void **state)
+{
+	AUTO_REQUEST host = {0};
+	AUTO_REQUEST container = {0};
+	AUTO_REQUEST again = {0};
+	AUTO(policy) *both = NULL;
+	AUTO(policy) *host_alone = NULL;
+	AUTO(policy) *three = NULL;
+
+	(void)state;
+	request_for(&host, "{'permissions': {'deny': ['Read(//h/key)']},"
+			   "'sandbox': {'filesystem': {'allowWrite': ['/h']},"
+			   "'network': {'allowedDomains': ['a.test']}}}");
+	request_for(&container, "{'permissions': {'deny': ['Read(//c/own)']},"
+				"'sandbox': {'filesystem': {'allowWrite': ['/c', '/etc']}}}");
+	host.is_far = container.in_container = true;
+	container.outer = policy_request_to_json(&host);
+	assert_int_equal(policy_build(&(struct policy_inputs){.request = &container}, &both), 0);
+	assert_nested(both, "/c/key", "/h/key", ACCESS_READ, "Read(//h/key)");
+	assert_nested(both, "/c/own", "/h/own", ACCESS_READ, "Read(//c/own)");
+	assert_nested(both, "/h/key", "/elsewhere", ACCESS_READ, NULL);
+	assert_nested(both, "/c/f", "/h/f", ACCESS_WRITE, NULL);
+	assert_nested(both, "/c/f", "/c/f", ACCESS_WRITE, CLOSED);
+	assert_nested(both, "/h/f", "/h/f", ACCESS_WRITE, CLOSED);
+	assert_nested(both, "/c/f", NULL, ACCESS_WRITE, NULL);
+	assert_nested(both, "/etc/resolv.conf", "/h/f", ACCESS_WRITE,
+		      "the container's name service");
+
+	assert_int_equal(policy_build(&(struct policy_inputs){.request = &host}, &host_alone), 0);
+	assert_nested(host_alone, "/c/key", "/h/key", ACCESS_READ, "Read(//h/key)");
+	assert_nested(host_alone, "/c/f", "/c/f", ACCESS_WRITE, CLOSED);
+	assert_nested(host_alone, "/c/f", "/h/f", ACCESS_WRITE, NULL);
+	policy_expect(host_alone, "+c a.test 443\n-c b.test 443\n+x curl");
+
+	request_for(&again, "{'sandbox': {'filesystem': {'allowWrite': ['/h/sub']}}}");
+	host.is_far = false;
+	container.is_far = true;
+	cJSON_Delete(EXCHANGE(container.outer, policy_request_to_json(&host)));
+	again.outer = policy_request_to_json(&container);
+	assert_int_equal(policy_build(&(struct policy_inputs){.request = &again}, &three), 0);
+	assert_nested(three, "/h/key", "/c/key", ACCESS_READ, "Read(//h/key)");
+	assert_nested(three, "/h/key", NULL, ACCESS_READ, "Read(//h/key)");
+	assert_nested(three, "/h/own", "/c/own", ACCESS_READ, "Read(//c/own)");
+	assert_nested(three, "/h/f", "/c/f", ACCESS_WRITE, CLOSED);
+	assert_nested(three, "/h/sub/f", "/c/sub/f", ACCESS_WRITE, NULL);
+}
+
 static void hook_keeps_the_rest(void **state)
 {
 	static const char config[] =
@@ -146,8 +218,10 @@ static void names_of_a_pod(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(patterns), cmocka_unit_test(bad_lists),
+	const struct CMUnitTest tests[] = {cmocka_unit_test(patterns),
+					   cmocka_unit_test(bad_lists),
 					   cmocka_unit_test(nested_policies),
+					   cmocka_unit_test(nested_across_namespaces),
 					   cmocka_unit_test(hook_keeps_the_rest),
 					   cmocka_unit_test(names_of_a_pod)};
 

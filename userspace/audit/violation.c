@@ -72,11 +72,9 @@ static char *inner_path(const char *components, size_t size)
 }
 
 /* Falls back on the path within the filesystem, for one that is not in the mount table. */
-static void file_names(const struct violation_context *context, uint32_t device,
-		       const char *components, size_t size, struct strings *names)
+static void file_names(const struct violation_context *context, uint32_t device, const char *inner,
+		       struct strings *names)
 {
-	AUTO_FREE char *inner = inner_path(components, size);
-
 	mounts_names(context->mounts, device, inner, names);
 	if (!names->count)
 		*PUSH(names) = xformat("[device %u:%u]%s", device >> MINOR_BITS,
@@ -84,8 +82,12 @@ static void file_names(const struct violation_context *context, uint32_t device,
 }
 
 static struct explanation explain_names(const struct violation_context *context,
-					const struct strings *names, uint32_t access)
+					const struct report *report, const char *inner,
+					const struct strings *names)
 {
+	AUTO_STRINGS far_names = {0};
+	uint32_t access = report->access;
+
 	FOR_EACH(name, names) {
 		const char *rest = path_below(*name, context->temp_folder);
 
@@ -97,7 +99,9 @@ static struct explanation explain_names(const struct violation_context *context,
 		why.name = (size_t)(name - names->items);
 		return why;
 	}
-	return explain_file(context->policy, names, access);
+	if (context->far_mounts)
+		mounts_names(context->far_mounts, report->device, inner, &far_names);
+	return explain_nested_file(context->policy, names, &far_names, access);
 }
 
 /* Files that hold secrets wherever they lie. Templates such as .env.example do not. */
@@ -115,19 +119,18 @@ static void describe_file(const struct violation_context *context, const char *t
 			  struct violation *out)
 {
 	const struct report *report = out->report;
+	AUTO_FREE char *inner = inner_path(text, report->target_size);
 	AUTO_STRINGS names = {0};
 
 	if (report->flags & REPORT_TRUNCATED) {
-		AUTO_FREE char *end = inner_path(text, report->target_size);
-
-		out->target = xformat("...%s", end);
+		out->target = xformat("...%s", inner);
 		out->why.rule = report->reason == REASON_POLICY ? "a rule above this very long path"
 								: out->why.rule;
 		return;
 	}
-	file_names(context, report->device, text, report->target_size, &names);
+	file_names(context, report->device, inner, &names);
 	if (report->reason == REASON_POLICY && context->policy && report->operation != OP_EXEC)
-		out->why = explain_names(context, &names, report->access);
+		out->why = explain_names(context, report, inner, &names);
 	out->target = xstrdup(names.items[out->why.name]);
 	out->why.credential |= report->operation == OP_READ && is_named_like_secret(out->target);
 }
@@ -255,9 +258,10 @@ bool violation_describe(const struct violation_context *context, const struct re
 	if (report->operation == OP_EXEC)
 		return describe_exec(context, detail, out);
 	if (report->detail_size) {
+		AUTO_FREE char *inner = inner_path(detail, report->detail_size);
 		AUTO_STRINGS names = {0};
 
-		file_names(context, report->detail_device, detail, report->detail_size, &names);
+		file_names(context, report->detail_device, inner, &names);
 		out->program = xstrdup(names.items[0]);
 	}
 	return true;

@@ -35,6 +35,7 @@ struct violation_context {
 	const struct mounts *mounts;
 	const struct policy *policy; /* the one that the report names; NULL if it is gone */
 	const char *temp_folder;
+	const struct mounts *far_mounts; /* where an outer binding reads paths, or NULL */
 };
 
 /*

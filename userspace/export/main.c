@@ -13,7 +13,6 @@
 #include "export/metrics.h"
 #include "export/pump.h"
 
-
 static const char usage[] =
 	"Usage: paddock-export otlp|syslog|journal|metrics [OPTION]...\n"
 	"Sends the log to one output. The daemon runs this for each that is configured.\n\n"

@@ -42,12 +42,19 @@ static struct view_node *find_or_add(struct builder *builder, const struct view_
 	return &edge->node;
 }
 
-static struct view_node *superblock_node(struct builder *builder, uint32_t device)
+static struct view_key superblock_key(const struct builder *builder, uint32_t device)
 {
 	struct view_key key = {.view = builder->inputs->id, .piece = {0}};
 
 	key.device = device;
+	return key;
+}
+
+static struct view_node *superblock_node(struct builder *builder, uint32_t device)
+{
+	struct view_key key = superblock_key(builder, device);
 	struct view_node *node = find_or_add(builder, &key);
+
 	node->clock = builder->inputs->clock;
 	return node;
 }
@@ -72,11 +79,8 @@ static struct view_node *descend(struct builder *builder, struct view_node *node
 	return node;
 }
 
-static void add_name(const struct table *table, struct view_node *node, const char *point)
+static void add_state(struct view_node *node, uint32_t state)
 {
-	uint32_t length = equals(point, "/") ? 0 : (uint32_t)strlen(point);
-	uint32_t state = automaton_run(table, table_cell(table, TABLE_PATH_START), point, length);
-
 	for (size_t i = 0; i < MAX_NAMES; i++) {
 		if (!node->states[i] || node->states[i] == state) {
 			node->states[i] = state;
@@ -84,6 +88,11 @@ static void add_name(const struct table *table, struct view_node *node, const ch
 		}
 	}
 	node->flags |= VIEW_TOO_MANY_NAMES;
+}
+
+static void add_name(const struct table *table, struct view_node *node, const char *point)
+{
+	add_state(node, automaton_path(table, table_cell(table, TABLE_PATH_START), point));
 }
 
 bool view_folds_case(const struct mount *mount)
@@ -109,12 +118,26 @@ static void add_mount(struct builder *builder, const struct mount *mount)
 	add_name(builder->inputs->table, root_node(builder, mount), mount->point);
 }
 
+/* A filesystem that only the far namespace has stays unknown. */
+static void add_far_mount(struct builder *builder, const struct mount *mount)
+{
+	const struct table *table = builder->inputs->table;
+	struct view_key key = superblock_key(builder, mount->device);
+
+	if (mount->root[0] == '/' && tfind(&key, &builder->tree, compare_edges))
+		add_state(root_node(builder, mount),
+			  automaton_path(table, table_far_start(table), mount->point));
+}
+
 void view_build(const struct view_inputs *inputs, struct view *view)
 {
 	struct builder builder = {.inputs = inputs};
 
 	FOR_EACH(mount, inputs->mounts)
 		add_mount(&builder, mount);
+	if (inputs->far_mounts && table_far_start(inputs->table))
+		FOR_EACH(mount, inputs->far_mounts)
+			add_far_mount(&builder, mount);
 	if (inputs->renamed) {
 		struct view_node *node = root_node(&builder, inputs->renamed);
 

@@ -18,6 +18,7 @@ struct view_inputs {
 	const struct table *table;
 	/* A folder whose only name is its `point`, whatever else leads to it. May be NULL. */
 	const struct mount *renamed;
+	const struct mounts *far_mounts; /* where an outer binding reads paths, or NULL */
 };
 
 /* Whether every folder of the filesystem ignores case. */

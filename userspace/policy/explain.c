@@ -81,25 +81,29 @@ static struct explanation explain_refusal(const struct policy *policy, const str
 			  "list it in sandbox.filesystem.allowWrite");
 }
 
-/* Where bindings nest, the outermost one that refuses has the rule. */
-static const struct policy *deciding_file(const struct policy *policy, const struct strings *names,
-					  uint32_t access)
+static uint32_t path_verdict(const struct table *table, uint32_t start, const char *path)
 {
-	for (; policy->outer; policy = policy->outer) {
-		uint32_t joined = 0;
-
-		FOR_EACH(name, names)
-			joined |= table_verdict(policy->outer, TABLE_PATH_START,
-						equals(*name, "/") ? "" : *name);
-		if (decide(joined, access))
-			break;
-	}
-	return policy;
+	return automaton_verdict(table, automaton_path(table, start, path));
 }
 
-struct explanation explain_file(const struct policy *policy, const struct strings *names,
-				uint32_t access)
+/* A file with no name in the policy's own namespace is left to the bindings in the other. */
+static bool allows(const struct policy *policy, const struct strings *names,
+		   const struct strings *far_names, uint32_t access)
 {
+	const struct table *table = &policy->table;
+	uint32_t joined = names->count ? 0 : FILE_GRANTS;
+
+	FOR_EACH(name, names)
+		joined |= path_verdict(table, table_cell(table, TABLE_PATH_START), *name);
+	FOR_EACH(name, far_names)
+		joined |= path_verdict(table, table_far_start(table), *name);
+	return decide(join_namespaces(joined), access);
+}
+
+static struct explanation explain_own_rule(const struct policy *policy, const struct strings *names,
+					   uint32_t access)
+{
+	const struct table *table = &policy->table;
 	const uint32_t denials = access & ACCESS_SOCKET ? VERDICT_SOCKET_DENIED
 				 : access & ACCESS_WRITE
 					 ? VERDICT_WRITE_DENIED | VERDICT_FOLDER_ONLY
@@ -110,11 +114,9 @@ struct explanation explain_file(const struct policy *policy, const struct string
 
 	if (!names->count)
 		return explain_guard(REASON_NO_NAME);
-	policy = deciding_file(policy, names, access);
 	for (size_t i = names->count; i-- > 0;) {
-		const char *name = names->items[i];
 		uint32_t verdict =
-			table_verdict(policy, TABLE_PATH_START, equals(name, "/") ? "" : name);
+			path_verdict(table, table_cell(table, TABLE_PATH_START), names->items[i]);
 
 		joined |= verdict;
 		if (decide(verdict, access))
@@ -131,6 +133,33 @@ struct explanation explain_file(const struct policy *policy, const struct string
 	explanation.name = name;
 	explanation.open_to_client = !allowed && decide_for_client(joined, access);
 	return explanation;
+}
+
+/* The outermost binding that refuses has the rule. */
+struct explanation explain_nested_file(const struct policy *policy, const struct strings *names,
+				       const struct strings *far_names, uint32_t access)
+{
+	const struct strings *in[] = {names, far_names};
+	bool is_far = false;
+
+	for (; policy->outer; policy = policy->outer) {
+		bool outer_is_far =
+			is_far != !!(table_cell(&policy->table, TABLE_FLAGS) & TABLE_OUTER_IS_FAR);
+
+		if (allows(policy->outer, in[outer_is_far], in[!outer_is_far], access))
+			break;
+		is_far = outer_is_far;
+	}
+	struct explanation explanation = explain_own_rule(policy, in[is_far], access);
+
+	explanation.name = is_far ? 0 : explanation.name;
+	return explanation;
+}
+
+struct explanation explain_file(const struct policy *policy, const struct strings *names,
+				uint32_t access)
+{
+	return explain_nested_file(policy, names, &(struct strings){0}, access);
 }
 
 struct explanation explain_host(const struct policy *policy, const char *host, uint16_t port)

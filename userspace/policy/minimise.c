@@ -33,7 +33,7 @@ static void reverse_edges(struct partition *partition)
 		first[state] += first[state - 1];
 	for (uint32_t state = 0; state < states; state++)
 		FOR_EACH_EDGE(edge, dfa, state)
-	partition->sources[--first[EDGE_TARGET(*edge)]] = state;
+			partition->sources[--first[EDGE_TARGET(*edge)]] = state;
 }
 
 static void suspect(struct partition *partition, uint32_t state)
@@ -56,8 +56,7 @@ static void add_block_edges(const struct partition *partition, uint32_t state, s
 {
 	uint32_t usual = UINT32_MAX;
 
-	FOR_EACH_EDGE(edge, partition->dfa, state)
-	{
+	FOR_EACH_EDGE(edge, partition->dfa, state) {
 		uint32_t target = partition->block_of[EDGE_TARGET(*edge)];
 
 		if (target != usual)

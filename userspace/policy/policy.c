@@ -78,6 +78,14 @@ bool policy_expects(const struct policy *policy, const char *target, bool by_cli
 	return false;
 }
 
+bool policy_denies_write(const struct policy *policy, const char *path)
+{
+	const struct table *table = &policy->table;
+	uint32_t state = automaton_path(table, table_cell(table, TABLE_PATH_START), path);
+
+	return automaton_verdict(table, state) & VERDICT_WRITE_DENIED;
+}
+
 static uint32_t host_verdict(const struct policy *policy, const char *host, uint16_t port)
 {
 	const struct table *table = &policy->table;

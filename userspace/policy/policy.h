@@ -25,6 +25,8 @@ struct policy_request {
 	/* For a binding: the file that `settings` holds the text of. No other scope is read. */
 	char *bound_to;
 	cJSON *outer; /* the request of the binding around it, which must allow too, or NULL */
+	bool is_far;  /* its paths are those of another mount namespace than the innermost one's */
+	bool in_container;
 };
 
 /* Fills in what the environment and the working directory say. */
@@ -97,6 +99,9 @@ struct policy_inputs {
 	const struct host_config *host;
 	const struct policy *previous; /* NULL for a new sandbox */
 	enum policy_update update;     /* with `previous` only */
+	/* Moves this process to where an outer binding's paths are. May be NULL. */
+	int (*enter)(const void *context, bool is_far);
+	const void *context;
 };
 
 /* Reads the other scopes with the caller's rights, merges them and compiles the result. */
@@ -119,6 +124,8 @@ const struct strings *policy_notices(const struct policy *policy);
 bool policy_mutes(const struct policy *policy, const char *command, const char *target);
 /* Whether a profile expects this refusal as a matter of routine. */
 bool policy_expects(const struct policy *policy, const char *target, bool by_client);
+/* Whether a rule or a guard denies it, which no other name of the file can outweigh. */
+bool policy_denies_write(const struct policy *policy, const char *path);
 
 /*
  * Hosts. `host` is a lower-case name with no final dot, or an address as inet_ntop() writes it,
@@ -157,6 +164,9 @@ struct explanation {
 /* `names` are all the absolute names of one file, and `access` is a set of enum access. */
 struct explanation explain_file(const struct policy *policy, const struct strings *names,
 				uint32_t access);
+/* The same where bindings nest. `name` is 0 if one of the `far_names` decided. */
+struct explanation explain_nested_file(const struct policy *policy, const struct strings *names,
+				       const struct strings *far_names, uint32_t access);
 struct explanation explain_host(const struct policy *policy, const char *host, uint16_t port);
 /*
  * `name` is a base name and `arguments` the rest of the command, joined by spaces, or NULL if

@@ -1,5 +1,7 @@
 /* What every sandbox has without asking: the defaults, paddock's own guards, and the profiles. */
 #include <glob.h>
+#include <netdb.h>
+#include <resolv.h>
 
 #include "base/paths.h"
 #include "base/text.h"
@@ -330,6 +332,13 @@ static void add_working_directory(struct builder *builder)
 	}
 }
 
+/* Whoever could write one would choose the addresses of allowed names. */
+static void protect_name_file(struct builder *builder, const char *path)
+{
+	add_default(builder, KIND_PROTECT, "the container's name service", MARK_GUARD_WRITE, path)
+		->hint = "change it through the engine, as with --dns or --add-host";
+}
+
 static void add_guards(struct builder *builder)
 {
 	const uint32_t closed = MARK_GUARD_READ | MARK_GUARD_WRITE;
@@ -347,6 +356,10 @@ static void add_guards(struct builder *builder)
 	if (trust)
 		add_default(builder, KIND_PROTECT, "paddock's trust records", MARK_GUARD_WRITE,
 			    trust);
+	if (builder->inputs->request->in_container) {
+		protect_name_file(builder, _PATH_RESCONF);
+		protect_name_file(builder, _PATH_HOSTS);
+	}
 }
 
 /* A managed file may be a link out of its folder, and a --settings file may be anywhere. */

@@ -101,6 +101,10 @@ cJSON *policy_request_to_json(const struct policy_request *request)
 		add_if_set(json, "api_url", request->api_url);
 	}
 	add_if_set(json, "bound_to", request->bound_to);
+	if (request->is_far)
+		cJSON_AddTrueToObject(json, "is_far");
+	if (request->in_container)
+		cJSON_AddTrueToObject(json, "in_container");
 	if (request->outer)
 		cJSON_AddItemToObject(json, "outer", cJSON_Duplicate(request->outer, true));
 	json_add_strings(json, "settings", &request->settings);
@@ -123,6 +127,8 @@ int policy_request_from_json(const cJSON *json, struct policy_request *request)
 	request->client_program = copy_unless_empty(json_text(json, "client_program"));
 	request->api_url = copy_unless_empty(json_text(json, "api_url"));
 	request->bound_to = copy_unless_empty(json_text(json, "bound_to"));
+	request->is_far = json_flag(json, "is_far");
+	request->in_container = json_flag(json, "in_container");
 	request->outer = cJSON_Duplicate(cJSON_GetObjectItemCaseSensitive(json, "outer"), true);
 	json_strings(json, "settings", &request->settings);
 	json_strings(json, "approved", &request->approved);

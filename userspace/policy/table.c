@@ -21,8 +21,8 @@ static uint32_t next_state(const struct dfa *dfa, uint32_t state, uint32_t class
 	uint32_t target = 0;
 
 	FOR_EACH_EDGE(edge, dfa, state)
-	if (EDGE_CLASS(*edge) == 0 || EDGE_CLASS(*edge) == class)
-		target = EDGE_TARGET(*edge);
+		if (EDGE_CLASS(*edge) == 0 || EDGE_CLASS(*edge) == class)
+			target = EDGE_TARGET(*edge);
 	return target;
 }
 
@@ -39,8 +39,8 @@ static void place_reachable(struct layout *layout, uint32_t start)
 			continue;
 		place(layout, state);
 		FOR_EACH_EDGE(edge, layout->dfa, state)
-		if (!layout->visited[EDGE_TARGET(*edge)])
-			words_add(&stack, EDGE_TARGET(*edge));
+			if (!layout->visited[EDGE_TARGET(*edge)])
+				words_add(&stack, EDGE_TARGET(*edge));
 	}
 }
 
@@ -74,8 +74,7 @@ static void place_all(struct layout *layout, const struct nfa *nfa, const struct
 static void fill_row(const struct layout *layout, uint32_t state, uint32_t *row)
 {
 	row[0] = layout->dfa->verdicts.items[state];
-	FOR_EACH_EDGE(edge, layout->dfa, state)
-	{
+	FOR_EACH_EDGE(edge, layout->dfa, state) {
 		uint32_t end = EDGE_CLASS(*edge) ? EDGE_CLASS(*edge) + 2 : layout->width;
 
 		for (uint32_t cell = EDGE_CLASS(*edge) + 1; cell < end; cell++)

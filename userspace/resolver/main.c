@@ -21,9 +21,10 @@
 #define UPSTREAM_TIMEOUT_MS 1500
 #define UPSTREAM_TRIES 2
 
-static const char usage[] = "Usage: paddock-dns\n"
-"Reads sandboxes' DNS queries and asks name servers, without privilege. Only paddock's\n"
-"daemon starts it.\n";
+static const char usage[] =
+	"Usage: paddock-dns\n"
+	"Reads sandboxes' DNS queries and asks name servers, without privilege. Only paddock's\n"
+	"daemon starts it.\n";
 
 static ares_channel channel;
 static uint64_t channel_stamp;

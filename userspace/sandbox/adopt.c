@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cgroup.h"
 #include "rule_maps.h"
+#include "sandbox/binding.h"
 #include "sandbox/loaded.h"
 #include "sandbox/record.h"
 #include "sandbox/reporting.h"
@@ -163,6 +164,10 @@ int adopt_sandboxes(struct keeper *keeper)
 		else if (slot->cgroup && !keeper->by_slot[i])
 			*slot = (struct slot){0};
 	}
+	/* A view without the far names would allow more, so such a sandbox keeps the one it has. */
+	EACH_BINDING(sandbox, keeper)
+		if (sandbox->space && binding_find_far_space(sandbox))
+			space_free(MOVE(sandbox->space));
 	adopt_views(keeper);
 	deliver_waiting_reports(keeper);
 	LIST_EACH(sandbox, &keeper->sandboxes, link) {

@@ -8,6 +8,8 @@
 #include "sandbox/binding.h"
 
 #define TICK_MICROSECONDS 500000
+/* The lists that were last in force, in the form of the host configuration. */
+#define LAST_GOOD_FILE STATE_FOLDER "/last-good-bindings.json"
 
 struct binder {
 	struct keeper *keeper;
@@ -70,24 +72,18 @@ static void note_error(struct binder *binder)
 
 /* A binding that is no longer listed stays until the others are in force, so no edit opens a gap.
  */
-static int configure(struct binder *binder)
+static int put_in_force(struct binder *binder, const struct host_lists *lists)
 {
 	struct keeper *keeper = binder->keeper;
-	AUTO_FREE struct host_lists *lists = xcalloc(1, sizeof(*lists));
+	int err = lists->sandbox_only_count
+			  ? enforcer_follow_bindings(keeper->enforcer, keeper->cgroup_root)
+			  : 0;
 
-	binder->stamp = file_stamp(0, HOST_CONFIG_FILE);
-	binder->has_work = true;
-	free(MOVE(binder->error));
-	int err = host_lists_read(HOST_CONFIG_FILE, lists);
-	if (!err && lists->sandbox_only_count)
-		err = enforcer_follow_bindings(keeper->enforcer, keeper->cgroup_root);
 	err = err
 		      ?: sandbox_only_replace(keeper->enforcer, lists->sandbox_only,
 					      lists->sandbox_only_count);
-	if (err) {
-		note_error(binder);
+	if (err)
 		return err;
-	}
 	EACH_BINDING(sandbox, keeper)
 		if (sandbox->binding->origin == ORIGIN_CONFIGURATION)
 			sandbox->binding->is_leaving =
@@ -96,6 +92,39 @@ static int configure(struct binder *binder)
 		if (configure_one(keeper, &lists->bindings[i]))
 			note_error(binder);
 	return 0;
+}
+
+static int keep_for_next_boot(const struct host_lists *lists)
+{
+	AUTO_JSON *json = cJSON_CreateObject();
+	cJSON *bindings = cJSON_AddArrayToObject(json, "bindings");
+	cJSON *programs = cJSON_AddArrayToObject(json, "sandboxOnly");
+
+	if (!lists->binding_count && !lists->sandbox_only_count)
+		return unlink(LAST_GOOD_FILE) && errno != ENOENT
+			       ? fail_errno("cannot remove " LAST_GOOD_FILE)
+			       : 0;
+	for (size_t i = 0; i < lists->binding_count; i++)
+		cJSON_AddItemToArray(bindings, binding_terms_to_json(&lists->bindings[i]));
+	for (size_t i = 0; i < lists->sandbox_only_count; i++)
+		cJSON_AddItemToArray(programs, cJSON_CreateString(lists->sandbox_only[i]));
+	AUTO_FREE char *text = json_print(json);
+	return file_replace(LAST_GOOD_FILE, 0600, text, strlen(text));
+}
+
+static int configure(struct binder *binder)
+{
+	AUTO_FREE struct host_lists *lists = xcalloc(1, sizeof(*lists));
+
+	binder->stamp = file_stamp(0, HOST_CONFIG_FILE);
+	binder->has_work = true;
+	free(MOVE(binder->error));
+	int err = host_lists_read(HOST_CONFIG_FILE, lists) ?: put_in_force(binder, lists);
+	if (err)
+		note_error(binder);
+	else if (keep_for_next_boot(lists))
+		say("%s", last_error());
+	return err;
 }
 
 void binder_sweep(struct binder *binder)
@@ -259,6 +288,20 @@ static void place_adopted(struct binder *binder)
 			say("%s", last_error());
 }
 
+/* No policy builds under an unusable configuration, so new bindings refuse everything. */
+static void place_last_good(struct binder *binder)
+{
+	AUTO_FREE struct host_lists *lists = xcalloc(1, sizeof(*lists));
+
+	if (access(LAST_GOOD_FILE, F_OK))
+		return;
+	if (host_lists_read(LAST_GOOD_FILE, lists) || put_in_force(binder, lists))
+		say("%s", last_error());
+	binder_advance(binder);
+	compiler_start_jobs(binder->keeper);
+	binder_advance(binder);
+}
+
 int binder_start(struct keeper *keeper)
 {
 	struct binder *binder = keeper->binder = xcalloc(1, sizeof(*binder));
@@ -269,8 +312,13 @@ int binder_start(struct keeper *keeper)
 	if (err < 0)
 		return fail_system(err, "cannot set up the event loop");
 	place_adopted(binder);
+	if (binder_reread(binder) == 0)
+		return 0;
+	AUTO_FREE char *message = xstrdup(last_error());
+
+	place_last_good(binder);
 	/* Units that require the service must not start with their bindings unknown. */
-	return binder_reread(binder) && getenv("NOTIFY_SOCKET") ? -EINVAL : 0;
+	return getenv("NOTIFY_SOCKET") ? fail(-EINVAL, "%s", message) : 0;
 }
 
 void binder_free(struct binder *binder)

@@ -104,12 +104,14 @@ void binding_read_settings(struct sandbox *sandbox)
 	}
 }
 
-static cJSON *own_request(const struct binding *binding)
+static cJSON *own_request(const struct binding *binding, bool is_far)
 {
 	const struct binding_terms *terms = &binding->terms;
 	AUTO_REQUEST request = {.cwd = xstrdup(*terms->folder ? terms->folder : "/"),
 				.home = xstrdup(*terms->home ? terms->home : "/root"),
-				.bound_to = xstrdup(terms->settings)};
+				.bound_to = xstrdup(terms->settings),
+				.is_far = is_far,
+				.in_container = binding->container != NULL};
 
 	if (binding->text)
 		strings_add(&request.settings, binding->text);
@@ -117,18 +119,48 @@ static cJSON *own_request(const struct binding *binding)
 }
 
 /* A sandbox has one mode. If any of the nested bindings enforces, those that audit drop out. */
-static char *nested_request(const struct sandbox *sandbox, bool *audit_mode)
+static bool all_audit(const struct sandbox *sandbox)
+{
+	while (sandbox && sandbox->binding->terms.audit_mode)
+		sandbox = binding_around(sandbox);
+	return !sandbox;
+}
+
+#define EACH_IN_FORCE(at, sandbox)                                                                 \
+	for (const struct sandbox *at = sandbox; at; at = binding_around(at))                      \
+		if (!at->binding->terms.audit_mode || all_audit(sandbox))
+
+int binding_find_far_space(struct sandbox *sandbox)
+{
+	struct space *far = NULL;
+
+	EACH_IN_FORCE(at, sandbox) {
+		if (at->space == sandbox->space)
+			continue;
+		if (!at->space)
+			return fail(-ESTALE, "%s, around it, has lost its mount namespace",
+				    at->charter.command);
+		if (far && far != at->space)
+			return fail(
+				-E2BIG,
+				"nested bindings can be in two mount namespaces, but not three\n"
+				"Fix: attach the outer ones with --cgroup or --unit, not --pid.");
+		far = at->space;
+	}
+	if (far)
+		space_catch_up(far);
+	space_free(EXCHANGE(sandbox->far_space, space_hold(far)));
+	return 0;
+}
+
+static char *nested_request(const struct sandbox *sandbox)
 {
 	AUTO_JSON *top = cJSON_CreateObject();
 	cJSON *last = top;
 
-	*audit_mode = true;
-	for (const struct sandbox *at = sandbox; at; at = binding_around(at))
-		*audit_mode = *audit_mode && at->binding->terms.audit_mode;
-	for (const struct sandbox *at = sandbox; at; at = binding_around(at)) {
-		if (at->binding->terms.audit_mode != *audit_mode)
-			continue;
-		cJSON *request = own_request(at->binding);
+	EACH_IN_FORCE(at, sandbox) {
+		cJSON *request = own_request(at->binding, at->space != sandbox->space);
+
 		cJSON_AddItemToObject(EXCHANGE(last, request), "outer", request);
 	}
 	return json_print(top->child);
@@ -152,11 +184,13 @@ void binding_build(struct sandbox *sandbox)
 
 	binding->is_stale = false;
 	binding->builds++;
-	free(EXCHANGE(sandbox->charter.request, nested_request(sandbox, &binding->audit_mode)));
+	binding->audit_mode = all_audit(sandbox);
 	if (!sandbox->loaded && binding->audit_mode)
 		sandbox->slot->flags = SLOT_AUDIT;
-	int err = record_save(sandbox)
-			  ?: live_update(sandbox, POLICY_REREAD, on_built, sandbox, NULL);
+	int err = binding_find_far_space(sandbox);
+	if (!err)
+		free(EXCHANGE(sandbox->charter.request, nested_request(sandbox)));
+	err = record_save(sandbox) ?: err ?: live_update(sandbox, POLICY_REREAD, on_built, sandbox, NULL);
 	if (err)
 		on_built(sandbox, err);
 }

@@ -41,6 +41,8 @@ void binding_end(struct sandbox *sandbox);
 void binding_read_settings(struct sandbox *sandbox);
 /* Starts to build the policy, from the binding's settings and those of the bindings around it. */
 void binding_build(struct sandbox *sandbox);
+/* Sets `far_space` from the bindings around it. */
+int binding_find_far_space(struct sandbox *sandbox);
 /* Has the binding, and those within it, built again. */
 void binding_touch(struct sandbox *sandbox);
 void binding_set_error(struct binding *binding, const char *message);

@@ -37,6 +37,15 @@ static int limit_memory(void)
 		       : 0;
 }
 
+static int enter(const void *context, bool is_far)
+{
+	const struct order *order = context;
+
+	if (!order->far_space)
+		return is_far ? fail(-EINVAL, "the request has no second mount namespace") : 0;
+	return space_enter(is_far ? order->far_space : order->space);
+}
+
 static int build(const struct job *job, struct buffer *packed)
 {
 	const struct order *order = &job->order;
@@ -53,6 +62,8 @@ static int build(const struct job *job, struct buffer *packed)
 		.host = &job->keeper->settings.host,
 		.previous = order->previous ? order->previous->policy : NULL,
 		.update = order->update,
+		.enter = enter,
+		.context = order,
 	};
 	err = policy_request_from_json(json, &request) ?: policy_build(&inputs, &policy);
 	if (!err)
@@ -81,6 +92,7 @@ static void job_free(struct job *job)
 	free((char *)job->order.request);
 	free(job->identity.groups);
 	space_free(job->order.space);
+	space_free(job->order.far_space);
 	loaded_free(job->order.previous);
 	free(job);
 }
@@ -161,7 +173,9 @@ static int start(struct job *job)
 	if (job->output < 0)
 		return fail_errno("cannot make room for the policy");
 
-	const int keep[] = {job->output, job->order.space->namespace_fd, job->order.space->root_fd};
+	const struct space *near = job->order.space, *far = job->order.far_space ?: near;
+	const int keep[] = {job->output, near->namespace_fd, near->root_fd, far->namespace_fd,
+			    far->root_fd};
 	pid_t child = fork_helper(keep, COUNT_OF(keep));
 	if (child == 0)
 		run_child(job);
@@ -205,8 +219,9 @@ void compiler_start_jobs(struct keeper *keeper)
 
 static bool orders_equal(const struct order *a, const struct order *b)
 {
-	return a->space == b->space && a->previous == b->previous && a->update == b->update &&
-	       identity_equals(a->identity, b->identity) && equals(a->request, b->request);
+	return a->space == b->space && a->far_space == b->far_space && a->previous == b->previous &&
+	       a->update == b->update && identity_equals(a->identity, b->identity) &&
+	       equals(a->request, b->request);
 }
 
 static struct job *job_for(struct keeper *keeper, const struct order *order)
@@ -223,6 +238,7 @@ static struct job *job_for(struct keeper *keeper, const struct order *order)
 	job->order.identity = &job->identity;
 	job->order.request = xstrdup(order->request);
 	space_hold(order->space);
+	space_hold(order->far_space);
 	loaded_hold(order->previous);
 	TAILQ_INSERT_TAIL(&keeper->jobs, job, link);
 	return job;

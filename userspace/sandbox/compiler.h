@@ -13,6 +13,7 @@ struct order {
 	struct space *space;
 	struct loaded *previous; /* NULL for a new sandbox */
 	enum policy_update update;
+	struct space *far_space; /* of outer bindings, or NULL */
 };
 
 struct outcome {

@@ -41,8 +41,12 @@ void live_cancel(struct sandbox *sandbox)
 static void submit(struct update *update)
 {
 	struct sandbox *sandbox = update->sandbox;
-	const struct order order = {sandbox->charter.request, &sandbox->charter.identity,
-				    sandbox->space, sandbox->loaded, update->how};
+	const struct order order = {sandbox->charter.request,
+				    &sandbox->charter.identity,
+				    sandbox->space,
+				    sandbox->loaded,
+				    update->how,
+				    sandbox->far_space};
 
 	loaded_free(EXCHANGE(update->basis, loaded_hold(sandbox->loaded)));
 	free(EXCHANGE(update->request, xstrdup(order.request)));

@@ -33,8 +33,8 @@ int network_start(sd_event *loop, struct enforcer *enforcer, struct network **ou
 						: network_maps_open(enforcer, &network->maps);
 	if (err)
 		return err;
-	network->resolver = resolver_new(&(struct resolver_setup){loop, network->resolver_program, -1,
-								  lookups_on_message, network});
+	network->resolver = resolver_new(&(struct resolver_setup){loop, network->resolver_program,
+								  -1, lookups_on_message, network});
 	grants_end_unless(&network->maps, sandbox_lives, enforcer);
 	err = sd_event_add_inotify(loop, &network->hosts_watch, "/etc",
 				   IN_CLOSE_WRITE | IN_MOVED_TO, on_change_in_etc, network);
@@ -118,9 +118,9 @@ int network_join(struct network *network, const struct member_setup *setup,
 		setup->slot->resolver_port = station->netns.port;
 	}
 	if (station && member->root_fd >= 0 && setup->is_container)
-		member->own_resolver = resolver_new(
-			&(struct resolver_setup){network->loop, network->resolver_program,
-						 station->netns_fd, lookups_on_own_message, member});
+		member->own_resolver = resolver_new(&(struct resolver_setup){
+			network->loop, network->resolver_program, station->netns_fd,
+			lookups_on_own_message, member});
 	if (setup->adopted)
 		answers_load(member);
 	else

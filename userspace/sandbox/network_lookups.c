@@ -1,4 +1,5 @@
 /* The resolver reads a query, the policy judges its name, and addresses are granted before use. */
+#include <resolv.h>
 #include <string.h>
 
 #include "resolver/name_files.h"
@@ -38,6 +39,13 @@ static void send_request(struct lookup *lookup, const struct dns_message *messag
 	lookup_end(lookup);
 }
 
+/* A container that could choose its name server could choose the addresses that it reaches. */
+static bool asks_own_servers(const struct network_member *member)
+{
+	return member->own_resolver && (member_is_audited(member) ||
+					policy_denies_write(member->current.policy, _PATH_RESCONF));
+}
+
 static void send_query(struct lookup *lookup, enum message_kind kind)
 {
 	struct dns_message message;
@@ -49,8 +57,9 @@ static void send_query(struct lookup *lookup, enum message_kind kind)
 	memcpy(message.packet, lookup->query, lookup->size);
 	if (lookup->name)
 		memccpy(message.name, lookup->name, '\0', HOST_NAME_SIZE - 1);
-	if (kind == MESSAGE_LOOK_UP && lookup->member->own_resolver)
-		message.address_count = name_servers_read(lookup->member->root_fd, message.addresses);
+	if (kind == MESSAGE_LOOK_UP && asks_own_servers(lookup->member))
+		message.address_count =
+			name_servers_read(lookup->member->root_fd, message.addresses);
 	send_request(lookup, &message);
 }
 

@@ -85,7 +85,7 @@ struct network_member {
 	struct member_setup setup;
 	uint64_t cgroup;
 	int root_fd;
-	struct station *station; /* NULL if its namespace could not be found */
+	struct station *station;       /* NULL if its namespace could not be found */
 	struct resolver *own_resolver; /* asks a container's name servers, from within it */
 	struct user_load *load;
 	struct generation current, next;

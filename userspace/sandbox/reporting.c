@@ -35,6 +35,7 @@ void sandbox_report(struct sandbox *sandbox, const struct report *report, const 
 		.context.mounts = sandbox->space ? sandbox->space->mounts : &no_mounts,
 		.context.policy = loaded ? loaded->policy : NULL,
 		.context.temp_folder = sandbox->temp_path,
+		.context.far_mounts = sandbox->far_space ? sandbox->far_space->mounts : NULL,
 		.command = sandbox->charter.command,
 		.launcher = sandbox->slot->launcher,
 	};

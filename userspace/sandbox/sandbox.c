@@ -79,6 +79,7 @@ static void detach(struct sandbox *sandbox, bool ended)
 	loaded_free(MOVE(sandbox->loaded));
 	loaded_free(MOVE(sandbox->previous));
 	space_free(MOVE(sandbox->space));
+	space_free(MOVE(sandbox->far_space));
 	recorder_close(&sandbox->recorder);
 	LIST_REMOVE(sandbox, link);
 	sandbox->keeper->count--;
@@ -157,9 +158,14 @@ static int install_rules(struct sandbox *sandbox, const struct loaded *loaded)
 			sandbox->id);
 	const struct mount own_temp = {keeper->temp_root.device, temp_root, OWN_TEMP_NAME, NULL};
 	const union rules rules = {.table = loaded->table, .view = ++keeper->last_view};
-	const struct view_inputs inputs = {rules.view, sandbox->space->clock,
-					   sandbox->space->mounts, policy_table(loaded->policy),
-					   &own_temp};
+	const struct view_inputs inputs = {
+		.id = rules.view,
+		.clock = sandbox->space->clock,
+		.mounts = sandbox->space->mounts,
+		.table = policy_table(loaded->policy),
+		.renamed = &own_temp,
+		.far_mounts = sandbox->far_space ? sandbox->far_space->mounts : NULL,
+	};
 	AUTO_VIEW view = {0};
 
 	view_build(&inputs, &view);

@@ -33,6 +33,8 @@ struct sandbox {
 	struct loaded *loaded;
 	struct network_member *member;
 
+	struct space *far_space; /* where a binding around this one reads paths, if elsewhere */
+
 	struct loaded *previous; /* kept for a moment, for reports that are on their way */
 	bool previous_is_due;
 	bool update_failed;

@@ -30,7 +30,7 @@ static void follow_change(struct space *space)
 		return;
 	}
 	LIST_EACH(sandbox, &space->keeper->sandboxes, link)
-		if (sandbox->space == space)
+		if (sandbox->space == space || sandbox->far_space == space)
 			sandbox_follow_mounts(sandbox);
 }
 
@@ -95,7 +95,8 @@ int space_get(struct keeper *keeper, int proc_fd, const struct surroundings *sur
 
 struct space *space_hold(struct space *space)
 {
-	space->references++;
+	if (space)
+		space->references++;
 	return space;
 }
 
