@@ -3,13 +3,11 @@
 
 prepare_parts() {
 	if wanted programs; then
-		as_user alice git -C source init --quiet
-		as_user alice git -C source -c core.compression=0 add .
-		as_user alice git -C source -c gc.auto=0 commit --quiet --message Start
+		as_user alice tar -C source -xf /scratch/headers-git.tar
 		as_user alice mkdir build/sources
 		as_user alice tar -C build/sources -x < <(tar -C "$REPOSITORY/userspace" -c base)
 	fi
-	if wanted network; then
+	if wanted network || wanted outside; then
 		# shellcheck disable=SC2119  # No options.
 		start_mock_network
 		truncate -s 64M "$MOCK/files/bulk"
@@ -19,12 +17,15 @@ prepare_parts() {
 # shellcheck disable=SC2016  # Expanded in the sandbox.
 measure_programs() {
 	under "$1" bash -ec '
-		stopwatch git-status 3 git -C source status --short
+		export HOME=$TMPDIR
+		stopwatch git-status 5 git -C source status --short
 		stopwatch rg 3 rg --threads 1 --count define source
 		mkdir build/unpacked
-		stopwatch tar-x 1 tar -C build/unpacked -xf /scratch/source.tar
+		stopwatch tar-x 1 tar -C build/unpacked -xf /scratch/headers.tar
 		cd build/sources
-		stopwatch C-build 1 gcc -D_GNU_SOURCE -I. -c base/{error,memory,text,file}.c' |
+		stopwatch C-build 1 gcc -pipe -D_GNU_SOURCE -DPADDOCK_VERSION=\"\" -I. -nostdinc \
+			-isystem "$(gcc -print-file-name=include)" -isystem ../../source/part1 \
+			-isystem "../../source/part1/$(gcc -print-multiarch)" -c base/{error,memory,text,file}.c' |
 		record programs "$1"
 	rm -rf build/unpacked
 	sleep 5
@@ -32,13 +33,21 @@ measure_programs() {
 
 measure_start() {
 	wrapper_of "$1"
-	[[ $1 != paddock || -z $SETTINGS ]] || wrapper=(paddock run --settings "$SETTINGS" --)
-	as_user alice stopwatch large-tree 3 "${wrapper[@]}" true | record start "$1"
+	[[ $1 != paddock ]] || wrapper=(paddock run --settings "$POLICIES/start.json" --)
+	as_user alice stopwatch large-tree 5 "${wrapper[@]}" true | record start "$1"
 	# sandbox-runtime searches the tree for its globs, so also try it on an empty one.
 	mount -t tmpfs -o uid="$(id -u alice)" tmpfs "$PROJECT"
-	(cd "$PROJECT" && as_user alice stopwatch empty-tree 3 "${wrapper[@]}" true) | record start "$1"
+	(cd "$PROJECT" && as_user alice stopwatch empty-tree 5 "${wrapper[@]}" true) | record start "$1"
 	umount --lazy "$PROJECT"
 }
+
+# In a new folder, the policy is one that the daemon has never compiled.
+measure_first_start() (
+	as_user alice mkdir "$PROJECT/new"
+	cd "$PROJECT/new" || exit
+	as_user alice stopwatch new-policy 1 paddock run --settings "$POLICIES/start.json" -- true |
+		record start paddock
+)
 
 # From a managed edit to the first refusal under it.
 # shellcheck disable=SC2016  # Expanded in the sandbox.
@@ -65,11 +74,34 @@ measure_parts() { # SANDBOX
 	fi
 	if wanted start; then
 		measure_start "$1"
-		[[ $1 != paddock ]] || measure_managed_edit
+		[[ $1 != paddock ]] || { measure_first_start && measure_managed_edit; }
 	fi
 	if wanted network && [[ $1 =~ ^(bare|paddock)$ ]]; then
 		under "$1" network api.example.test | record network "$1"
 	fi
+}
+
+# Usage: measure_outside COLUMN [WRAPPER]...
+measure_outside() {
+	wanted outside || return 0
+	{
+		"${@:2}" syscalls "${WARM_OPENS[@]}" changes "$PROJECT/build/objects"
+		"${@:2}" network api.example.test | grep connect
+	} | record outside "$1"
+}
+
+measure_bindings() {
+	wanted outside || return 0
+	mkdir /sys/fs/cgroup/bound
+	paddock attach --cgroup /bound --settings "$POLICIES/10.json" --folder "$PROJECT" \
+		--home /home/alice >/dev/null
+	sleep 5
+	measure_outside paddock:with-bindings
+	(
+		echo "$BASHPID" >/sys/fs/cgroup/bound/cgroup.procs
+		syscalls "${WARM_OPENS[@]}"
+	) | record scale paddock:bound
+	paddock detach --cgroup /bound
 }
 
 daemon_kilobytes() {

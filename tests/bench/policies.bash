@@ -47,7 +47,7 @@ write_policies() {
 # shellcheck disable=SC2034  # For the caller.
 wrapper_of() {
 	case $1 in
-	bare | outside) wrapper=(env) ;;
+	bare) wrapper=(env) ;;
 	Landlock) wrapper=(landlocked r:/{usr,etc,proc,sys,scratch} w:/dev "w:$PROJECT") ;;
 	AppArmor) wrapper=(aa-exec -p bench --) ;;
 	bubblewrap)

@@ -24,7 +24,7 @@ function cell(table, column, row,    own, bare) {
 		return sprintf("%.1f", own / 1e6)
 	if (column == "bare" || table == "memory")
 		return sprintf("%.0f", own)
-	if (table == "calls" || table == "scale")
+	if (table == "calls" || table == "scale" || table == "outside")
 		return sprintf("%+d", own - bare)
 	return sprintf("%+.1f%%", 100 * (own - bare) / bare)
 }
@@ -56,6 +56,7 @@ function print_table(table, title,    c, r, line, rule) {
 END {
 	print_table("calls", "Instructions for one call, and what each sandbox adds")
 	print_table("scale", "The same for an open, as the policy and the host grow")
+	print_table("outside", "The same for a process outside any sandbox")
 	print_table("programs", "Instructions for a whole program, and what each sandbox adds")
 	print_table("start", "Milliseconds to run `true`, at one instruction a nanosecond")
 	print_table("network", "Nanoseconds, and what each sandbox adds")

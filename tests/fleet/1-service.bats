@@ -12,6 +12,7 @@ setup() {
 }
 
 teardown() {
+	[[ ! -e $log.good ]] || { cp "$log.good" "$CONFIGURATION" && systemctl start paddock; }
 	end_test
 }
 
@@ -64,7 +65,7 @@ teardown() {
 	cp "$CONFIGURATION" "$log.good"
 	systemctl stop paddock
 	rm -r /sys/fs/bpf/paddock /run/paddock
-	run -0 in_unit agent-4 cat /srv/agent/key
+	wait_until in_unit agent-4 cat /srv/agent/key
 	echo '{"bindings": [' >"$CONFIGURATION"
 	run ! systemctl start paddock
 	systemctl stop paddock

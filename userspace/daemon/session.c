@@ -9,21 +9,11 @@
 #define MAX_COMMAND_SIZE 1024
 #define MAX_NOTICES 32
 
-static void drop_plan(struct session *session)
-{
-	compile_cancel(&session->wait);
-	caller_clear(&session->caller);
-	space_free(session->plan.space);
-	free((char *)session->plan.command);
-	free((char *)session->plan.request);
-	session->plan = (struct sandbox_plan){0};
-}
-
 static void session_free(struct client *client)
 {
 	struct session *session = client->data;
 
-	drop_plan(session);
+	compile_cancel(&session->wait);
 	binder_cancel(&session->binding_wait);
 	feed_free(session->feed);
 	if (session->update)
@@ -38,8 +28,7 @@ struct session *session_of(struct client *client)
 	if (!client->data) {
 		struct session *session = xcalloc(1, sizeof(*session));
 
-		*session =
-			(struct session){.client = client, .caller = {.pidfd = -1, .proc_fd = -1}};
+		session->client = client;
 		client->data = session;
 		client->on_close = session_free;
 	}
@@ -71,17 +60,12 @@ static void reply_started(struct client *client, const struct sandbox *sandbox)
 static void on_compiled(struct compile_wait *wait, const struct outcome *outcome)
 {
 	struct session *session = (struct session *)wait;
-	struct sandbox *sandbox = NULL;
 
-	session->plan.loaded = outcome->loaded;
-	session->plan.settings_version = outcome->settings_version;
-	if (outcome->err || sandbox_create(session->plan.space->keeper, &session->plan, &sandbox)) {
+	if (outcome->err ||
+	    sandbox_start(session->sandbox, outcome->loaded, outcome->settings_version))
 		client_fail(session->client);
-	} else {
-		sandbox_release(EXCHANGE(session->sandbox, sandbox_hold(sandbox)));
-		reply_started(session->client, sandbox);
-	}
-	drop_plan(session);
+	else
+		reply_started(session->client, session->sandbox);
 }
 
 static int check_rights(const struct keeper *keeper, const struct client *client,
@@ -99,34 +83,45 @@ static int check_rights(const struct keeper *keeper, const struct client *client
 	return 0;
 }
 
+static int create_while_compiling(struct session *session, const struct sandbox_plan *plan)
+{
+	struct keeper *keeper = plan->space->keeper;
+	const struct order order = {.request = plan->request,
+				    .identity = &plan->caller->identity,
+				    .space = plan->space};
+	struct sandbox *sandbox = NULL;
+
+	session->wait.done = on_compiled;
+	compile_submit(keeper, &order, &session->wait);
+	compiler_start_jobs(keeper);
+	if (!session->wait.job) /* It could not start, and the client has been told. */
+		return 0;
+	int err = sandbox_create(keeper, plan, &sandbox);
+	if (err)
+		compile_cancel(&session->wait);
+	else
+		sandbox_release(EXCHANGE(session->sandbox, sandbox_hold(sandbox)));
+	return err;
+}
+
 int session_start_sandbox(struct keeper *keeper, struct client *client, const cJSON *request,
 			  int pidfd)
 {
-	struct session *session = session_of(client);
-	struct caller *caller = &session->caller;
+	__attribute__((cleanup(caller_clear))) struct caller caller = {.pidfd = -1, .proc_fd = -1};
 	const cJSON *policy = cJSON_GetObjectItemCaseSensitive(request, "policy");
+	bool audit_mode = json_flag(request, "audit");
+	AUTO(space) *space = NULL;
 
 	if (!cJSON_IsObject(policy) || pidfd < 0)
 		return fail(-EBADMSG, "the request lacks its policy or its process");
-	session->plan = (struct sandbox_plan){
-		.caller = caller,
-		.command = xstrndup(json_text(request, "command") ?: "", MAX_COMMAND_SIZE),
-		.request = json_print(policy),
-		.audit_mode = json_flag(request, "audit"),
-	};
-	int err = settings_refresh(&keeper->settings) ?: caller_inspect(pidfd, caller);
-	err = err ?: check_rights(keeper, client, caller, session->plan.audit_mode);
-	err = err
-		      ?: space_get(keeper, caller->proc_fd, &caller->surroundings,
-				   &session->plan.space);
-	if (err) {
-		drop_plan(session);
+	int err = settings_refresh(&keeper->settings) ?: caller_inspect(pidfd, &caller);
+	err = err ?: check_rights(keeper, client, &caller, audit_mode);
+	err = err ?: space_get(keeper, caller.proc_fd, &caller.surroundings, &space);
+	if (err)
 		return err;
-	}
-	const struct order order = {.request = session->plan.request,
-				    .identity = &caller->identity,
-				    .space = session->plan.space};
-	session->wait.done = on_compiled;
-	compile_submit(keeper, &order, &session->wait);
-	return 0;
+	AUTO_FREE char *command = xstrndup(json_text(request, "command") ?: "", MAX_COMMAND_SIZE);
+	AUTO_FREE char *text = json_print(policy);
+	return create_while_compiling(
+		session_of(client),
+		&(struct sandbox_plan){&caller, space, command, text, audit_mode});
 }

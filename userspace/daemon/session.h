@@ -9,10 +9,6 @@ struct session {
 	struct compile_wait wait; /* first, so that one leads to the other */
 	struct client *client;
 
-	/* While a sandbox is being started. */
-	struct caller caller;
-	struct sandbox_plan plan;
-
 	struct sandbox *sandbox; /* the one that this client started */
 	struct update *update;   /* the one that this client waits for */
 	struct binder_wait binding_wait;

@@ -99,6 +99,9 @@ struct policy_inputs {
 	const struct host_config *host;
 	const struct policy *previous; /* NULL for a new sandbox */
 	enum policy_update update;     /* with `previous` only */
+	/* Policies that this program has built. One with the same patterns lends its table. */
+	const struct policy *const *known;
+	size_t known_count;
 	/* Moves this process to where an outer binding's paths are. May be NULL. */
 	int (*enter)(const void *context, bool is_far);
 	const void *context;

@@ -50,18 +50,23 @@ static int build(const struct job *job, struct buffer *packed)
 {
 	const struct order *order = &job->order;
 	AUTO_REQUEST request = {0};
-	AUTO(policy) *policy = NULL;
+	struct policy *policy = NULL; /* The process ends sooner than this could be freed. */
 	int err = limit_memory() ?: space_enter(order->space) ?: become(order->identity);
 
 	if (err)
 		return err;
 	AUTO_JSON *json = cJSON_Parse(order->request);
+	size_t known_count;
+	AUTO_FREE const struct policy **known =
+		loaded_list_known(job->keeper, job->identity.uid, &known_count);
 	const struct policy_inputs inputs = {
 		.request = &request,
 		.managed = job->keeper->settings.managed,
 		.host = &job->keeper->settings.host,
 		.previous = order->previous ? order->previous->policy : NULL,
 		.update = order->update,
+		.known = known,
+		.known_count = known_count,
 		.enter = enter,
 		.context = order,
 	};

@@ -1,5 +1,6 @@
 #include "sandbox/loaded.h"
 
+#include <malloc.h>
 #include <sodium.h>
 
 #include "base/file.h"
@@ -8,6 +9,8 @@
 #include "sandbox/sandbox.h"
 
 #define KERNEL_BYTES_PER_USER (512UL << 20)
+/* Compiling is most of a start, so the last few policies are remembered. */
+#define SPARE_BYTES (1UL << 20)
 
 static char *file_of(uint32_t table)
 {
@@ -64,6 +67,23 @@ static struct loaded *enlist(const struct loaded *draft)
 	return loaded_hold(loaded);
 }
 
+static struct policy *delist(struct loaded *loaded)
+{
+	struct policy *policy = loaded->policy;
+
+	LIST_REMOVE(loaded, link);
+	free(loaded);
+	return policy;
+}
+
+static struct loaded *find_equal(const struct loaded_list *list, const char *hash)
+{
+	LIST_EACH(loaded, list, link)
+		if (equals(loaded->hash, hash))
+			return loaded;
+	return NULL;
+}
+
 static void unload(struct keeper *keeper, uint32_t table)
 {
 	AUTO_FREE char *file = file_of(table);
@@ -74,17 +94,20 @@ static void unload(struct keeper *keeper, uint32_t table)
 
 int loaded_get(struct keeper *keeper, const struct buffer *packed, uid_t payer, struct loaded **out)
 {
-	struct loaded draft = {.keeper = keeper, .payer = payer};
+	struct loaded draft = {.keeper = keeper, .payer = payer, .size = packed->size};
 	AUTO(policy) *policy = NULL;
 
 	hash_of(packed, &draft);
-	LIST_EACH(known, &keeper->policies, link) {
-		if (equals(known->hash, draft.hash)) {
-			*out = loaded_hold(known);
-			return 0;
-		}
+	struct loaded *known = find_equal(&keeper->policies, draft.hash);
+	if (known) {
+		known->is_adopted = false;
+		*out = loaded_hold(known);
+		return 0;
 	}
-	int err = policy_unpack(packed->data, packed->size, &policy);
+	struct loaded *spare = find_equal(&keeper->spare_policies, draft.hash);
+	if (spare)
+		policy = delist(spare);
+	int err = spare ? 0 : policy_unpack(packed->data, packed->size, &policy);
 	err = err ?: check_share(keeper, policy, payer) ?: pick_table(keeper, &draft.table);
 	if (err)
 		return err;
@@ -112,7 +135,8 @@ struct loaded *loaded_find(const struct keeper *keeper, uint32_t table)
 
 int loaded_adopt(struct keeper *keeper, uint32_t table, uid_t payer, struct loaded **out)
 {
-	struct loaded draft = {.keeper = keeper, .table = table, .payer = payer};
+	struct loaded draft = {
+		.keeper = keeper, .table = table, .payer = payer, .is_adopted = true};
 	struct loaded *known = loaded_find(keeper, table);
 	AUTO_FREE char *file = file_of(table);
 	AUTO_BUFFER packed = {0};
@@ -137,15 +161,47 @@ struct loaded *loaded_hold(struct loaded *loaded)
 	return loaded;
 }
 
+const struct policy **loaded_list_known(const struct keeper *keeper, uid_t payer, size_t *count)
+{
+	ARRAY(const struct policy *) known = {0};
+
+	LIST_EACH(spare, &keeper->spare_policies, link)
+		if (spare->payer == payer)
+			*PUSH(&known) = spare->policy;
+	LIST_EACH(loaded, &keeper->policies, link)
+		if (loaded->payer == payer && !loaded->is_adopted)
+			*PUSH(&known) = loaded->policy;
+	*count = known.count;
+	return known.items;
+}
+
+void loaded_trim_spares(struct keeper *keeper, size_t room)
+{
+	bool freed = false;
+
+	LIST_EACH(spare, &keeper->spare_policies, link) {
+		if (!spare->is_adopted && spare->size <= room) {
+			room -= spare->size;
+			continue;
+		}
+		policy_free(delist(spare));
+		freed = true;
+	}
+	if (freed)
+		malloc_trim(0);
+}
+
 void loaded_free(struct loaded *loaded)
 {
 	if (!loaded || --loaded->references)
 		return;
-	if (!loaded->keeper->stopping)
-		unload(loaded->keeper, loaded->table);
+	struct keeper *keeper = loaded->keeper;
+
+	if (!keeper->stopping)
+		unload(keeper, loaded->table);
 	LIST_REMOVE(loaded, link);
-	policy_free(loaded->policy);
-	free(loaded);
+	LIST_INSERT_HEAD(&keeper->spare_policies, loaded, link);
+	loaded_trim_spares(keeper, SPARE_BYTES);
 }
 
 void loaded_sweep(struct keeper *keeper)

@@ -10,7 +10,9 @@ struct loaded {
 	struct policy *policy;
 	uint32_t table; /* its index in the kernel, and its file's name */
 	char hash[2 * POLICY_HASH_SIZE + 1];
-	uid_t payer; /* whose share of kernel memory it counts against */
+	uid_t payer;     /* whose share of kernel memory it counts against */
+	size_t size;     /* packed */
+	bool is_adopted; /* and so perhaps from another release's compiler */
 	size_t references;
 	LIST_ENTRY(loaded) link;
 };
@@ -27,6 +29,12 @@ struct loaded *loaded_hold(struct loaded *loaded);
 /* Drops one reference. The last one unloads the policy, unless the daemon is stopping. */
 void loaded_free(struct loaded *loaded);
 DEFINE_AUTO(loaded)
+
+/* Those that this daemon has built for one user, whether in use or spare. The caller frees the
+ * array. */
+const struct policy **loaded_list_known(const struct keeper *keeper, uid_t payer, size_t *count);
+/* Frees the oldest spare policies, until the rest fit into so many bytes. */
+void loaded_trim_spares(struct keeper *keeper, size_t room);
 
 /* Removes what an earlier daemon loaded and no sandbox uses. */
 void loaded_sweep(struct keeper *keeper);

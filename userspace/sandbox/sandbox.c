@@ -110,7 +110,8 @@ static void destroy(struct sandbox *sandbox)
 void sandbox_end(struct sandbox *sandbox)
 {
 	keeper_read_reports(sandbox->keeper);
-	sandbox_report_end(sandbox);
+	if (!sandbox->is_starting)
+		sandbox_report_end(sandbox);
 	sandbox->never_recorded = sandbox->recorder.spooled.lost;
 	destroy(sandbox);
 }
@@ -344,11 +345,10 @@ int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struc
 		sodium_bin2hex(id, sizeof(id), random, sizeof(random));
 	} while (sandbox_find(keeper, id));
 
-	space_catch_up(plan->space);
 	struct sandbox *sandbox = sandbox_new(keeper, id);
 	write_charter(&sandbox->charter, plan);
 	sandbox->space = space_hold(plan->space);
-	sandbox->settings_version = plan->settings_version;
+	sandbox->is_starting = true;
 	err = cgroup_create(keeper->enforcer, sandbox->cgroup_path, &sandbox->cgroup);
 	if (!err) {
 		sandbox_take_slot(sandbox);
@@ -361,14 +361,26 @@ int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struc
 	err = err ?: temp_create(sandbox->temp_path, &caller->identity);
 	err = err ?: sandbox_open_recorder(sandbox, false);
 	err = err ?: sandbox_join_network(sandbox, caller->proc_fd, false);
-	err = err ?: sandbox_switch(sandbox, plan->loaded);
 	err = err ?: record_save(sandbox) ?: sandbox_watch(sandbox) ?: move_in(sandbox, caller);
 	if (!err) {
-		sandbox_report_start(sandbox);
 		*out = sandbox;
 		return 0;
 	}
 	AUTO_FREE char *message = xstrdup(last_error());
 	destroy(sandbox);
 	return fail(err, "%s", message);
+}
+
+int sandbox_start(struct sandbox *sandbox, struct loaded *loaded, uint64_t settings_version)
+{
+	if (!sandbox->slot)
+		return fail(-ESRCH, "the command's process has gone");
+	space_catch_up(sandbox->space);
+	int err = sandbox_switch(sandbox, loaded);
+	if (err)
+		return err;
+	sandbox->settings_version = settings_version;
+	sandbox->is_starting = false;
+	sandbox_report_start(sandbox);
+	return 0;
 }

@@ -38,6 +38,7 @@ struct sandbox {
 	struct loaded *previous; /* kept for a moment, for reports that are on their way */
 	bool previous_is_due;
 	bool update_failed;
+	bool is_starting; /* it awaits its first policy, and the log does not know it yet */
 	uint64_t settings_version;
 	struct view view; /* only its keys */
 	LIST_HEAD(, update) updates;
@@ -51,8 +52,6 @@ struct sandbox {
 struct sandbox_plan {
 	const struct caller *caller;
 	struct space *space;
-	struct loaded *loaded;
-	uint64_t settings_version;
 	const char *command, *request;
 	bool audit_mode;
 };
@@ -62,8 +61,13 @@ static inline bool sandbox_is_bound(const struct sandbox *sandbox)
 	return sandbox->cgroup & BOUND_BIT;
 }
 
-/* Confines the caller. The keeper owns the result until the sandbox ends. */
+/*
+ * Confines the caller, which is refused everything until sandbox_start(). The kernel takes some
+ * milliseconds to move a process, in which the policy can be compiled. The keeper owns the result
+ * until the sandbox ends.
+ */
 int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struct sandbox **out);
+int sandbox_start(struct sandbox *sandbox, struct loaded *loaded, uint64_t settings_version);
 struct sandbox *sandbox_find(const struct keeper *keeper, const char *id);
 
 /* Keeps the structure, not the sandbox, from going. */
