@@ -1,12 +1,15 @@
 #include "ring.h"
 
 #include <bpf/libbpf.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
-#include "base/memory.h"
+#include "base/file.h"
 
 /* The clock that programs read can be a little ahead, in nanoseconds. */
 #define CLOCK_SLACK 100000
+#define MAX_TABLE_SIZE (16 << 20)
 
 struct report_ring {
 	struct ring_buffer *buffer;
@@ -33,6 +36,26 @@ static int deliver(void *context, void *data, size_t size)
 	return --ring->left && report->time <= ring->until ? 0 : -EAGAIN;
 }
 
+/*
+ * Children read what users wrote, so they must not have the ring, and copying its page tables
+ * would slow each fork. libbpf does not say where it has mapped it.
+ */
+static int keep_from_children(void)
+{
+	AUTO_BUFFER table = {0};
+	int err = file_read("/proc/self/maps", MAX_TABLE_SIZE, &table);
+
+	for (char *rest = table.data, *line, *end; !err && (line = strsep(&rest, "\n"));) {
+		if (!strstr(line, "anon_inode:bpf-map"))
+			continue;
+		uintptr_t start = strtoul(line, &end, 16);
+
+		if (madvise((void *)start, strtoul(end + 1, NULL, 16) - start, MADV_DONTFORK))
+			err = fail_errno("cannot keep the ring buffer private");
+	}
+	return err;
+}
+
 int report_ring_open(struct enforcer *enforcer, report_handler *handler, void *context,
 		     struct report_ring **out)
 {
@@ -43,7 +66,7 @@ int report_ring_open(struct enforcer *enforcer, report_handler *handler, void *c
 	if (!ring->buffer)
 		return fail_errno("cannot open the ring buffer");
 	*out = MOVE(ring);
-	return 0;
+	return keep_from_children();
 }
 
 void report_ring_free(struct report_ring *ring)

@@ -3,8 +3,9 @@
 #include <glob.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/text.h"
-#include "sandbox/keeper.h"
+#include "sandbox/loaded.h"
 
 #define PINNED_MAPS "/sys/fs/bpf/paddock/v1/maps/"
 
@@ -49,26 +50,39 @@ static void print_entries(const char *pin)
 }
 
 /* By name, since Linux 6.1 takes some 20 ms for each look-up in a map of maps. */
-static void print_tables(void)
+static size_t count_tables(void)
 {
+	size_t count = 0;
+
 	for (uint32_t id = 0; bpf_map_get_next_id(id, &id) == 0;) {
 		AUTO_CLOSE int map = bpf_map_get_fd_by_id(id);
 		struct bpf_map_info info = {0};
 		uint32_t size = sizeof(info);
 
-		if (bpf_obj_get_info_by_fd(map, &info, &size) == 0 &&
-		    equals(info.name, "paddock_table"))
-			printf("table %u\n", id);
+		count += bpf_obj_get_info_by_fd(map, &info, &size) == 0 &&
+			 equals(info.name, "paddock_table");
 	}
+	return count;
+}
+
+/* A running daemon keeps a few as spares, each with its file. */
+static void print_policies(void)
+{
+	AUTO_STRINGS files = {0};
+	size_t tables = count_tables();
+
+	(void)folder_list(POLICY_FOLDER, &files);
+	if (tables != files.count ||
+	    tables > (access(CONTROL_SOCKET, F_OK) ? 0 : MAX_SPARE_POLICIES))
+		printf("%zu tables, and %zu files of policies\n", tables, files.count);
 }
 
 int main(void)
 {
-	print_tables();
+	print_policies();
 	list(PINNED_MAPS "*", print_entries);
 	list("/sys/fs/cgroup" PARENT_CGROUP "/*/", print_path);
 	list(RECORD_FOLDER "/*", print_path);
-	list(POLICY_FOLDER "/*", print_path);
 	list(SPOOL_FOLDER "/*", print_path);
 	list(TEMP_FOLDER "/*", print_path);
 	return 0;

@@ -109,39 +109,6 @@ void keep_each_port_once(struct policy *policy)
 		*PUSH(&policy->ports) = (uint16_t)*port;
 }
 
-static bool patterns_equal(const struct pattern *a, const struct pattern *b)
-{
-	return a->input == b->input && memcmp(&a->effect, &b->effect, sizeof(a->effect)) == 0 &&
-	       equals(a->prefix, b->prefix) && equals(a->tail, b->tail);
-}
-
-/* Compares all that compile() passes on, so the table is the one that it would make. */
-static bool has_table_for(const struct policy *known, const struct policy *policy, uint32_t flags)
-{
-	if (known->outer || known->patterns.count != policy->patterns.count ||
-	    table_cell(&known->table, TABLE_FLAGS) != flags || !equals(known->cwd, policy->cwd))
-		return false;
-	for (size_t i = 0; i < policy->patterns.count; i++)
-		if (!patterns_equal(&known->patterns.items[i], &policy->patterns.items[i]))
-			return false;
-	return true;
-}
-
-static bool borrow_table(const struct policy_inputs *inputs, struct policy *policy, uint32_t flags)
-{
-	for (size_t i = 0; i < inputs->known_count; i++) {
-		const struct table *table = &inputs->known[i]->table;
-
-		if (!has_table_for(inputs->known[i], policy, flags))
-			continue;
-		policy->table.count = table->count;
-		policy->table.cells = memcpy(xrealloc(NULL, table->count, sizeof(*table->cells)),
-					     table->cells, table->count * sizeof(*table->cells));
-		return true;
-	}
-	return false;
-}
-
 static int compile(struct builder *builder)
 {
 	static const char *const busy_everywhere[] = {
@@ -152,8 +119,6 @@ static int compile(struct builder *builder)
 			 (builder->switches[KIND_ALL_SOCKETS] ? TABLE_ABSTRACT_SOCKETS : 0);
 	struct compilation job = {.patterns = &policy->patterns, .flags = flags};
 
-	if (borrow_table(builder->inputs, policy, flags))
-		return 0;
 	FOR_EACH(rule, &policy->rules)
 		job.suspects += rule->scope < SCOPE_DEFAULT;
 	*PUSH(&job.busy_paths) = xformat("%s/", policy->cwd);
@@ -181,10 +146,11 @@ static int run_steps(struct builder *builder)
 	keep_each_once(&policy->addresses);
 	keep_each_once(&policy->hidden_variables);
 	keep_each_port_once(policy);
-	err = compile(builder);
-	if (!err)
-		add_remarks(builder);
-	return err;
+	add_remarks(builder);
+	if (builder->inputs->likely && !builder->inputs->request->outer &&
+	    policy_rules_equal(policy, builder->inputs->likely))
+		return -EALREADY;
+	return compile(builder);
 }
 
 int build_alone(const struct policy_inputs *inputs, struct policy **out)

@@ -1,4 +1,4 @@
-/* A policy as bytes. One description of the layout serves both directions. */
+/* A policy as bytes. One description of the layout serves both directions. See also equal.c. */
 #include "base/text.h"
 #include "policy/rules.h"
 

@@ -99,15 +99,17 @@ struct policy_inputs {
 	const struct host_config *host;
 	const struct policy *previous; /* NULL for a new sandbox */
 	enum policy_update update;     /* with `previous` only */
-	/* Policies that this program has built. One with the same patterns lends its table. */
-	const struct policy *const *known;
-	size_t known_count;
+	/* One that this program has built before, and that may well be the result again. */
+	const struct policy *likely;
 	/* Moves this process to where an outer binding's paths are. May be NULL. */
 	int (*enter)(const void *context, bool is_far);
 	const void *context;
 };
 
-/* Reads the other scopes with the caller's rights, merges them and compiles the result. */
+/*
+ * Reads the other scopes with the caller's rights, merges them and compiles the result. If that
+ * would be `likely` again, it spares the compiling and returns -EALREADY.
+ */
 int policy_build(const struct policy_inputs *inputs, struct policy **out);
 void policy_free(struct policy *policy);
 DEFINE_AUTO(policy)

@@ -118,6 +118,9 @@ struct rule *rules_add(struct rules *rules, const struct rule *rule);
 void rules_clear(struct rules *rules);
 #define AUTO_RULES __attribute__((cleanup(rules_clear))) struct rules
 
+/* Compares all but the table, which follows from the rest. False for nested policies. */
+bool policy_rules_equal(const struct policy *a, const struct policy *b);
+
 /* Whether taking the rule away could give a sandbox more. */
 bool rule_restricts(const struct rule *rule);
 /* "FILE:LINE", or the source alone. */

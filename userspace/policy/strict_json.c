@@ -126,8 +126,10 @@ static int scan_tokens(struct scan *scan)
 		char first = *scan->at;
 
 		scan->line += first == '\n';
-		if (skip_one_of(scan, " \t\r\n"))
+		if (first == ' ' || first == '\t' || first == '\r' || first == '\n') {
+			scan->at++;
 			continue;
+		}
 		if (skip_one_of(scan, "}]")) {
 			scan->depth -= scan->depth > 0;
 			if (scan->previous == ',' && scan->lines.count)

@@ -12,13 +12,15 @@
 #define TIME_LIMIT_SECONDS 30
 #define MEMORY_LIMIT (1UL << 30)
 #define EXIT_BAD_SETTINGS 1
+#define EXIT_AS_LIKELY 2
 
 struct job {
 	struct keeper *keeper;
 	struct order order; /* owns all that it points to */
 	struct identity identity;
 	uint64_t settings_version;
-	int output; /* a memory file for the packed policy, or else the message */
+	struct loaded *likely; /* what the same request came to before, or NULL */
+	int output;            /* a memory file for the packed policy, or else the message */
 	sd_event_source *child, *deadline;
 	LIST_HEAD(, compile_wait) waits;
 	TAILQ_ENTRY(job) link;
@@ -56,17 +58,13 @@ static int build(const struct job *job, struct buffer *packed)
 	if (err)
 		return err;
 	AUTO_JSON *json = cJSON_Parse(order->request);
-	size_t known_count;
-	AUTO_FREE const struct policy **known =
-		loaded_list_known(job->keeper, job->identity.uid, &known_count);
 	const struct policy_inputs inputs = {
 		.request = &request,
 		.managed = job->keeper->settings.managed,
 		.host = &job->keeper->settings.host,
 		.previous = order->previous ? order->previous->policy : NULL,
 		.update = order->update,
-		.known = known,
-		.known_count = known_count,
+		.likely = job->likely ? job->likely->policy : NULL,
 		.enter = enter,
 		.context = order,
 	};
@@ -81,6 +79,8 @@ static _Noreturn void run_child(const struct job *job)
 	struct buffer output = {0};
 	int err = build(job, &output);
 
+	if (err == -EALREADY && job->likely)
+		_exit(EXIT_AS_LIKELY);
 	if (err)
 		buffer_format(&output, "%s", last_error());
 	if (fd_write_all(job->output, output.data, output.size))
@@ -99,6 +99,7 @@ static void job_free(struct job *job)
 	space_free(job->order.space);
 	space_free(job->order.far_space);
 	loaded_free(job->order.previous);
+	loaded_free(job->likely);
 	free(job);
 }
 
@@ -124,6 +125,10 @@ static int collect(struct job *job, const siginfo_t *ending, struct loaded **loa
 	if (ending->si_code != CLD_EXITED)
 		return fail(-EINTR, "reading the settings was ended by signal %d",
 			    ending->si_status);
+	if (ending->si_status == EXIT_AS_LIKELY && job->likely) {
+		*loaded = loaded_hold(job->likely);
+		return 0;
+	}
 	if (ending->si_status > EXIT_BAD_SETTINGS)
 		return fail(-ENOMEM, "the settings need more than %lu MB to compile",
 			    MEMORY_LIMIT >> 20);
@@ -133,7 +138,7 @@ static int collect(struct job *job, const siginfo_t *ending, struct loaded **loa
 		return fail(err, "the compiled policy is %s", last_error());
 	if (ending->si_status == EXIT_BAD_SETTINGS)
 		return fail(-EINVAL, "%.4000s", output.data);
-	return loaded_get(job->keeper, &output, job->identity.uid, loaded);
+	return loaded_get(job->keeper, &output, job->identity.uid, job->order.request, loaded);
 }
 
 static int on_child_end(sd_event_source *source, const siginfo_t *ending, void *data)
@@ -174,6 +179,8 @@ static int start(struct job *job)
 	if (!keeper->settings.managed)
 		return fail(-EINVAL, "%s", keeper->settings.error);
 	job->settings_version = keeper->settings.version;
+	job->likely =
+		loaded_hold(loaded_for_request(keeper, job->identity.uid, job->order.request));
 	job->output = memfd_create("policy", MFD_CLOEXEC);
 	if (job->output < 0)
 		return fail_errno("cannot make room for the policy");

@@ -170,7 +170,7 @@ void keeper_free(struct keeper *keeper)
 	LIST_EACH(sandbox, &keeper->sandboxes, link)
 		sandbox_abandon(sandbox);
 	compiler_stop(keeper);
-	loaded_trim_spares(keeper, 0);
+	loaded_drop_spares(keeper);
 	/* The parent cgroup can only go if no sandbox is left in it, known or not. */
 	if (keeper->cgroup_root && rmdir(keeper->cgroup_root) == 0 && keeper->enforcer &&
 	    !kernel_has_bindings(keeper->enforcer))

@@ -33,8 +33,7 @@ struct keeper {
 	struct sandbox *by_slot[SLOT_COUNT];
 	size_t count;
 	LIST_HEAD(, space) spaces;
-	LIST_HEAD(loaded_list, loaded) policies;
-	struct loaded_list spare_policies; /* no longer in the kernel; the latest first */
+	LIST_HEAD(, loaded) policies;
 	TAILQ_HEAD(, job) jobs;
 	size_t removals; /* temporary folders that are being emptied */
 	uint32_t last_table, last_view;

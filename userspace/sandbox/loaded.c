@@ -9,8 +9,7 @@
 #include "sandbox/sandbox.h"
 
 #define KERNEL_BYTES_PER_USER (512UL << 20)
-/* Compiling is most of a start, so the last few policies are remembered. */
-#define SPARE_BYTES (1UL << 20)
+#define MAX_SPARE_BYTES (1UL << 20) /* of them all, packed */
 
 static char *file_of(uint32_t table)
 {
@@ -67,23 +66,6 @@ static struct loaded *enlist(const struct loaded *draft)
 	return loaded_hold(loaded);
 }
 
-static struct policy *delist(struct loaded *loaded)
-{
-	struct policy *policy = loaded->policy;
-
-	LIST_REMOVE(loaded, link);
-	free(loaded);
-	return policy;
-}
-
-static struct loaded *find_equal(const struct loaded_list *list, const char *hash)
-{
-	LIST_EACH(loaded, list, link)
-		if (equals(loaded->hash, hash))
-			return loaded;
-	return NULL;
-}
-
 static void unload(struct keeper *keeper, uint32_t table)
 {
 	AUTO_FREE char *file = file_of(table);
@@ -92,22 +74,22 @@ static void unload(struct keeper *keeper, uint32_t table)
 	(void)unlink(file);
 }
 
-int loaded_get(struct keeper *keeper, const struct buffer *packed, uid_t payer, struct loaded **out)
+int loaded_get(struct keeper *keeper, const struct buffer *packed, uid_t payer, const char *request,
+	       struct loaded **out)
 {
 	struct loaded draft = {.keeper = keeper, .payer = payer, .size = packed->size};
 	AUTO(policy) *policy = NULL;
 
 	hash_of(packed, &draft);
-	struct loaded *known = find_equal(&keeper->policies, draft.hash);
-	if (known) {
-		known->is_adopted = false;
-		*out = loaded_hold(known);
-		return 0;
+	LIST_EACH(known, &keeper->policies, link) {
+		if (equals(known->hash, draft.hash)) {
+			if (known->payer == payer)
+				free(EXCHANGE(known->request, xstrdup(request)));
+			*out = loaded_hold(known);
+			return 0;
+		}
 	}
-	struct loaded *spare = find_equal(&keeper->spare_policies, draft.hash);
-	if (spare)
-		policy = delist(spare);
-	int err = spare ? 0 : policy_unpack(packed->data, packed->size, &policy);
+	int err = policy_unpack(packed->data, packed->size, &policy);
 	err = err ?: check_share(keeper, policy, payer) ?: pick_table(keeper, &draft.table);
 	if (err)
 		return err;
@@ -121,6 +103,7 @@ int loaded_get(struct keeper *keeper, const struct buffer *packed, uid_t payer, 
 		return err;
 	}
 	draft.policy = MOVE(policy);
+	draft.request = xstrdup(request);
 	*out = enlist(&draft);
 	return 0;
 }
@@ -133,10 +116,17 @@ struct loaded *loaded_find(const struct keeper *keeper, uint32_t table)
 	return NULL;
 }
 
+struct loaded *loaded_for_request(const struct keeper *keeper, uid_t payer, const char *request)
+{
+	LIST_EACH(loaded, &keeper->policies, link)
+		if (loaded->payer == payer && loaded->request && equals(loaded->request, request))
+			return loaded;
+	return NULL;
+}
+
 int loaded_adopt(struct keeper *keeper, uint32_t table, uid_t payer, struct loaded **out)
 {
-	struct loaded draft = {
-		.keeper = keeper, .table = table, .payer = payer, .is_adopted = true};
+	struct loaded draft = {.keeper = keeper, .table = table, .payer = payer};
 	struct loaded *known = loaded_find(keeper, table);
 	AUTO_FREE char *file = file_of(table);
 	AUTO_BUFFER packed = {0};
@@ -150,6 +140,7 @@ int loaded_adopt(struct keeper *keeper, uint32_t table, uid_t payer, struct load
 	if (err)
 		return err;
 	hash_of(&packed, &draft);
+	draft.size = packed.size;
 	*out = enlist(&draft);
 	return 0;
 }
@@ -161,34 +152,34 @@ struct loaded *loaded_hold(struct loaded *loaded)
 	return loaded;
 }
 
-const struct policy **loaded_list_known(const struct keeper *keeper, uid_t payer, size_t *count)
+static void forget(struct loaded *loaded)
 {
-	ARRAY(const struct policy *) known = {0};
+	bool was_large = loaded->size > MAX_SPARE_BYTES;
 
-	LIST_EACH(spare, &keeper->spare_policies, link)
-		if (spare->payer == payer)
-			*PUSH(&known) = spare->policy;
-	LIST_EACH(loaded, &keeper->policies, link)
-		if (loaded->payer == payer && !loaded->is_adopted)
-			*PUSH(&known) = loaded->policy;
-	*count = known.count;
-	return known.items;
+	LIST_REMOVE(loaded, link);
+	policy_free(loaded->policy);
+	free(loaded->request);
+	free(loaded);
+	if (was_large)
+		malloc_trim(0);
 }
 
-void loaded_trim_spares(struct keeper *keeper, size_t room)
+/* The list has the latest first. */
+static void keep_spares(struct keeper *keeper, size_t count)
 {
-	bool freed = false;
+	size_t room = MAX_SPARE_BYTES;
 
-	LIST_EACH(spare, &keeper->spare_policies, link) {
-		if (!spare->is_adopted && spare->size <= room) {
-			room -= spare->size;
+	LIST_EACH(loaded, &keeper->policies, link) {
+		if (loaded->references)
+			continue;
+		if (count && loaded->request && loaded->size <= room) {
+			count--;
+			room -= loaded->size;
 			continue;
 		}
-		policy_free(delist(spare));
-		freed = true;
+		unload(keeper, loaded->table);
+		forget(loaded);
 	}
-	if (freed)
-		malloc_trim(0);
 }
 
 void loaded_free(struct loaded *loaded)
@@ -197,11 +188,18 @@ void loaded_free(struct loaded *loaded)
 		return;
 	struct keeper *keeper = loaded->keeper;
 
-	if (!keeper->stopping)
-		unload(keeper, loaded->table);
+	if (keeper->stopping) {
+		forget(loaded);
+		return;
+	}
 	LIST_REMOVE(loaded, link);
-	LIST_INSERT_HEAD(&keeper->spare_policies, loaded, link);
-	loaded_trim_spares(keeper, SPARE_BYTES);
+	LIST_INSERT_HEAD(&keeper->policies, loaded, link);
+	keep_spares(keeper, MAX_SPARE_POLICIES);
+}
+
+void loaded_drop_spares(struct keeper *keeper)
+{
+	keep_spares(keeper, 0);
 }
 
 void loaded_sweep(struct keeper *keeper)
