@@ -1,11 +1,16 @@
 # The parts of the benchmark beyond single system calls.
 # shellcheck disable=SC2154  # wrapper_of sets $wrapper.
 
+COMPILER_HEADERS=$(gcc -print-file-name=include) TREE_HEADERS=../../source/part1
+C_BUILD="gcc -pipe -O1 -D_GNU_SOURCE -I. -nostdinc -isystem $COMPILER_HEADERS -isystem $TREE_HEADERS \
+	-isystem $TREE_HEADERS/$(gcc -print-multiarch) -c base/{error,memory,text,file}.c"
+
 prepare_parts() {
 	if wanted programs; then
 		as_user alice tar -C source -xf /scratch/headers-git.tar
 		as_user alice mkdir build/sources
 		as_user alice tar -C build/sources -x < <(tar -C "$REPOSITORY/userspace" -c base)
+		rehearse bash -ec "git -C source status; rg --version; tar --version; cd build/sources; $C_BUILD"
 	fi
 	if wanted network || wanted outside; then
 		# shellcheck disable=SC2119  # No options.
@@ -23,9 +28,7 @@ measure_programs() {
 		mkdir build/unpacked
 		stopwatch tar-x 1 tar -C build/unpacked -xf /scratch/headers.tar
 		cd build/sources
-		stopwatch C-build 1 gcc -pipe -D_GNU_SOURCE -DPADDOCK_VERSION=\"\" -I. -nostdinc \
-			-isystem "$(gcc -print-file-name=include)" -isystem ../../source/part1 \
-			-isystem "../../source/part1/$(gcc -print-multiarch)" -c base/{error,memory,text,file}.c' |
+		stopwatch C-build 1 '"$C_BUILD" |
 		record programs "$1"
 	rm -rf build/unpacked
 	sleep 5
@@ -34,6 +37,7 @@ measure_programs() {
 measure_start() {
 	wrapper_of "$1"
 	[[ $1 != paddock ]] || wrapper=(paddock run --settings "$POLICIES/start.json" --)
+	[[ $1 == paddock ]] || rehearse "${wrapper[@]}" true
 	as_user alice stopwatch large-tree 5 "${wrapper[@]}" true | record start "$1"
 	# sandbox-runtime searches the tree for its globs, so also try it on an empty one.
 	mount -t tmpfs -o uid="$(id -u alice)" tmpfs "$PROJECT"

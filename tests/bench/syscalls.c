@@ -14,9 +14,10 @@
 #include "base/text.h"
 #include "support/clock.h"
 
-#define ROUNDS 4
-#define FILES 200
-#define PROCESSES 10
+#define FILES 20
+#define CALLS 800 /* at least, over all rounds */
+#define MIN_ROUNDS 4
+#define MAX_ROUNDS 60
 #define MAX_LIST_SIZE (64 << 20)
 
 static void must(bool worked, const char *what)
@@ -101,13 +102,14 @@ static uint64_t time_each(const struct strings *paths, void (*work)(const char *
 	return (nanoseconds() - start) / paths->count;
 }
 
-/* The least of several rounds, since interrupts only ever add. `undo` may be NULL. */
+/* The least of several rounds, since interrupts and deferred work only add. `undo` may be NULL. */
 static uint64_t best_of_rounds(const struct strings *paths, void (*work)(const char *path),
 			       void (*undo)(const char *path))
 {
 	uint64_t best = UINT64_MAX;
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (size_t round = 0;
+	     round < MIN_ROUNDS || (round < MAX_ROUNDS && round * paths->count < CALLS); round++) {
 		uint64_t each = time_each(paths, work);
 
 		best = each < best ? each : best;
@@ -166,9 +168,9 @@ static void measure_changes(const char *folder)
 	print("unlink", best_of_rounds(&paths, remove_file, create));
 	time_each(&paths, remove_file);
 
-	const struct strings few = {paths.items, PROCESSES, 0};
-	print("fork", best_of_rounds(&few, fork_and_exit, NULL));
-	print("exec", best_of_rounds(&few, spawn_true, NULL));
+	const struct strings one = {paths.items, 1, 0};
+	print("fork", best_of_rounds(&one, fork_and_exit, NULL));
+	print("exec", best_of_rounds(&one, spawn_true, NULL));
 }
 
 static void measure_opens(const char *work, const char *list)

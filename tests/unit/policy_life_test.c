@@ -255,6 +255,36 @@ static void ten_thousand_rules(void **state)
 		      "-r " APP "/d4999/a/b.log\n? Read(./d4999/**/*.log)\n+r " APP "/d5000/b.log");
 }
 
+/* Or a field that only packing knows of would let a start take an outdated policy. */
+static void equality_sees_every_packed_byte(void **state)
+{
+	AUTO(policy) *policy =
+		BUILT(.user = "{'sandbox': {'credentials': {'envVars': [{'name': 'A', 'mode': 'deny'}]},"
+			      "'excludedCommands': ['x'], 'network': {'allowedDomains': ['192.0.2.1:7']}}}",
+		      .proxy = "http://proxy.test:3128");
+	AUTO_BUFFER packed = {0};
+	size_t compared = 0;
+
+	(void)state;
+	policy->rules.count = policy->patterns.count = 1;
+	policy->rules.items[0].note = policy->rules.items[0].warning = "text";
+	policy->rules.items[0].hint = "text";
+	policy->patterns.items[0].rule = 0;
+	policy->patterns.items[0].tail = "*";
+	policy->table.count = TABLE_HEADER_CELLS;
+	policy_pack(policy, &packed);
+	for (size_t at = 0; at <= packed.size - sizeof(uint32_t) * TABLE_HEADER_CELLS; at++) {
+		AUTO(policy) *other = NULL;
+		bool is_table = at == packed.size - sizeof(uint32_t) * TABLE_HEADER_CELLS;
+
+		packed.data[at] ^= 1;
+		if (policy_unpack(packed.data, packed.size, &other) == 0 && ++compared)
+			assert_int_equal(policy_rules_equal(policy, other), is_table);
+		packed.data[at] ^= 1;
+	}
+	assert_true(compared > 200);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, world_enter, world_leave)
 
 int main(void)
@@ -269,6 +299,7 @@ int main(void)
 		TEST(several_names),
 		TEST(ordinary_folders_share_a_state),
 		TEST(packing_is_exact),
+		TEST(equality_sees_every_packed_byte),
 		TEST(limits),
 		TEST(ten_thousand_rules),
 	};

@@ -28,18 +28,22 @@ static void write_rule(struct buffer *part, const struct rule *rule)
 
 void rule_list_parts(const struct policy *policy, struct strings *parts)
 {
-	const struct rule *rule = policy->rules.items, *end = rule + policy->rules.count;
+	struct buffer part = {0};
 
-	do {
-		struct buffer part = {0};
-
-		line_raw(&part, "[");
-		for (; rule < end && part.size < POLICY_PART_SIZE; rule++)
-			if (rule_counts(rule) && rule->kind != KIND_PROFILE_DATA)
-				write_rule(&part, rule);
-		line_raw(&part, "]");
-		*PUSH(parts) = part.data;
-	} while (rule < end);
+	line_raw(&part, "[");
+	for (; policy; policy = policy->outer)
+		FOR_EACH(rule, &policy->rules) {
+			if (!rule_counts(rule) || rule->kind == KIND_PROFILE_DATA)
+				continue;
+			if (part.size >= POLICY_PART_SIZE) {
+				line_raw(&part, "]");
+				*PUSH(parts) = EXCHANGE(part, (struct buffer){0}).data;
+				line_raw(&part, "[");
+			}
+			write_rule(&part, rule);
+		}
+	line_raw(&part, "]");
+	*PUSH(parts) = part.data;
 }
 
 char *managed_hash(const struct managed *managed)

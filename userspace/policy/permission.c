@@ -4,8 +4,6 @@
 #include "policy/keys.h"
 #include "policy/settings.h"
 
-#define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-*"
-
 static const char tool_only[] = "steers the agent's own tool, not the kernel";
 
 static const struct tool {
@@ -26,6 +24,15 @@ static const struct tool {
 	{"WebFetch", KIND_DENY_HOST, KIND_ALLOW_HOST, NULL},
 	{"Bash", KIND_DENY_PROGRAM, KIND_NONE, "only spares a prompt; programs run unless denied"},
 };
+
+static size_t length_of_name(const char *text)
+{
+	const char *at = text;
+
+	while (isalnum((unsigned char)*at) || *at == '_' || *at == '-' || *at == '*')
+		at++;
+	return (size_t)(at - text);
+}
 
 static int refuse_spelling(const char *text, size_t name_length)
 {
@@ -60,7 +67,7 @@ static int read_value(struct rule *rule, const struct tool *tool, bool deny)
 int permission_read(struct rule *rule, bool deny, struct rules *pool)
 {
 	const char *text = rule->text;
-	size_t length = strlen(text), name_length = strspn(text, NAME_BYTES);
+	size_t length = strlen(text), name_length = length_of_name(text);
 
 	rule->kind = KIND_NONE;
 	/* JSON has no comments, so people put headings among their rules. */

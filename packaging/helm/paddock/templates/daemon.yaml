@@ -16,7 +16,7 @@ spec:
     spec:
       hostPID: true
       hostNetwork: true
-      # Sandboxes' queries go to the daemon's name server, which should know the cluster's names.
+      # So that events can go to a collector in the cluster.
       dnsPolicy: ClusterFirstWithHostNet
       automountServiceAccountToken: false
       priorityClassName: system-node-critical
