@@ -181,13 +181,22 @@ int BPF_PROG(process_ends, struct task_struct *task)
 	return 0;
 }
 
+/*
+ * runc before 1.2 starts its child as /proc/self/exe, and moves it while that child runs a sealed
+ * copy of itself. By the time it runs the workload, it has another name.
+ */
+INLINE bool runc_restarts_itself(struct linux_binprm *exec)
+{
+	return BPF_CORE_READ(exec, fdpath) && NAME_IS(bpf_get_current_task_btf()->comm, "exe");
+}
+
 /* From release 255 on, systemd prepares in a program of its own. */
 SEC("lsm/bprm_creds_for_exec")
 int BPF_PROG(workload_begins, struct linux_binprm *exec)
 {
 	__u32 pid = bpf_get_current_task_btf()->tgid;
 
-	if (is_preparer(pid) &&
+	if (is_preparer(pid) && !runc_restarts_itself(exec) &&
 	    !NAME_IS(BPF_CORE_READ(exec, file, f_path.dentry, d_name.name), "systemd-executor"))
 		set_preparer(pid, false);
 	return 0;

@@ -87,6 +87,7 @@ struct proc_inode {
 
 struct linux_binprm {
 	struct file *file;
+	const char *fdpath;
 	const char *filename;
 	const char *interp;
 	unsigned long p;

@@ -27,6 +27,7 @@ setup_file() {
 	for folder in usr sbin etc; do
 		[[ ! -d $ENGINES/$folder ]] || cp -rsn "$ENGINES/$folder/." "/$folder/" || true
 	done
+	ln -sf iptables-nft /usr/sbin/iptables # Docker's resolver needs it.
 	export PATH=$ENGINES/usr/bin:$ENGINES/usr/sbin:$PATH
 	make_user alice
 	make_project alice
@@ -43,6 +44,7 @@ setup_file() {
 }
 
 teardown_file() {
+	docker rm --force dev peer
 	systemctl stop engine
 	stop_mock_network
 }
