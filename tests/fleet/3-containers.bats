@@ -95,9 +95,8 @@ make_bundle() {
 	# shellcheck disable=SC2016  # jq expands it.
 	local hook='.linux.cgroupsPath = "/around/box" | .hooks.createRuntime = [{path: "/usr/bin/paddock",
 		args: ["paddock", "oci-hook", "--mode", $ENV.mode]}] |
-		.mounts += [{destination: "/workspace/agent", source: "/srv/agent", options: ["bind"]}]'
-	# shellcheck disable=SC2034  # make_bundle reads it.
-	local WORK='cat agent/key agent/work/notes; touch agent/new agent/other/new /tmp/new; cat .env'
+		.mounts += [{destination: "/workspace/agent", source: "/srv/agent", options: ["bind"]}] |
+		.process.args[2] = "exec 2>&1; cat agent/key agent/work/notes; touch agent/new agent/other/new /tmp/new; cat .env"'
 	echo '{"permissions": {"deny": ["Read(//srv/agent/key)"]},
 		"sandbox": {"filesystem": {"allowWrite": ["/srv/agent/other", "/scratch/bundle"]}}}' >"$POLICIES/around.json"
 	mkdir -p /sys/fs/cgroup/around /project/agent

@@ -154,7 +154,7 @@ static int start_inside(void)
 
 static struct answer ask_inside(int inside, const struct step *step)
 {
-	struct answer answer;
+	struct answer answer = {0};
 
 	must((!step || write(inside, step, sizeof(*step)) > 0) &&
 		     read(inside, &answer, sizeof(answer)) == sizeof(answer),
