@@ -220,9 +220,9 @@ int BPF_PROG(preparer_mounts, struct super_block *sb)
 
 INLINE struct slot *bound_sandbox(void)
 {
-	__u32 index = current_binding();
+	struct slot *slot = current_sandbox();
 
-	return bpf_map_lookup_elem(&sandboxes, &index);
+	return slot && slot->cgroup & BOUND_BIT ? slot : NULL;
 }
 
 /* Nothing took root's capabilities away here, so those that `run` drops are refused instead. */

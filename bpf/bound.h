@@ -28,6 +28,14 @@ SPARSE_MAP(preparers, 4096, __u32, __u32);
 SPARSE_MAP(cgroup_patterns, 1024, __u64, struct kernel_pattern);
 SPARSE_MAP(sandbox_only, 256, char[PROGRAM_NAME_SIZE], __u32);
 
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__uint(pinning, LIBBPF_PIN_BY_NAME);
+	__type(key, __u32);
+	__type(value, __u64);
+} binding_stamp SEC(".maps");
+
 /* The sandbox that covers the cgroup, or 0. */
 INLINE __u64 binding_of(__u64 cgroup)
 {
@@ -41,13 +49,10 @@ INLINE bool is_preparer(__u32 pid)
 	return bpf_map_lookup_elem(&preparers, &pid);
 }
 
-/* The index of the current task's slot if that is a bound one, and else SLOT_COUNT. */
-GLOBAL int current_binding(void)
+/* Changes after each cgroup that the daemon binds. */
+INLINE __u64 *bindings_stamp(void)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	__u64 sandbox = binding_of(task->cgroups->dfl_cgrp->kn->id);
+	__u32 key = 0;
 
-	return (int)(sandbox && sandbox_by_id(sandbox) && !is_preparer(task->tgid)
-			     ? slot_of(sandbox)
-			     : SLOT_COUNT);
+	return bpf_map_lookup_elem(&binding_stamp, &key);
 }

@@ -39,12 +39,12 @@ INLINE int refuse_name(struct slot *slot, struct dentry *dentry, enum operation 
 	return hook_result(refuse_file(slot, &request, error));
 }
 
-/* Pipes, sockets, memfds and namespaces have no name. overlayfs repeats requests on its layers. */
-INLINE bool needs_no_judging(struct dentry *dentry)
+/* Pipes, sockets, memfds and namespaces. */
+INLINE bool has_no_name(struct dentry *dentry)
 {
 	struct super_block *sb = dentry->d_sb;
 
-	return (sb->s_flags & SB_NOUSER) || sb->s_magic == NSFS_MAGIC || acting_for_mounter();
+	return (sb->s_flags & SB_NOUSER) || sb->s_magic == NSFS_MAGIC;
 }
 
 INLINE __u32 kind_of(const struct inode *inode)
@@ -98,8 +98,8 @@ INLINE int check_knowing(struct slot *slot, struct dentry *dentry, enum operatio
 	struct search search;
 
 	search.folder = 0;
-	if ((is_busy && allowed_at_a_glance(slot, dentry, access, &search)) ||
-	    needs_no_judging(dentry))
+	if (acting_for_mounter() ||
+	    (is_busy && allowed_at_a_glance(slot, dentry, access, &search)) || has_no_name(dentry))
 		return 0;
 	search = (struct search){.folder = search.folder,
 				 .folder_print = search.folder ? search.folder_print : 0};

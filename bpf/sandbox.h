@@ -36,33 +36,60 @@ INLINE struct slot *sandbox_by_id(__u64 cgroup)
 
 #include "bound.h"
 
-/* Every process on the host pays for this, so it calls no helper that it can do without. */
+/* Cgroups that are in no sandbox, each as its id plus the bindings' stamp. A cgroup never moves. */
+static __u64 outsiders[SLOT_COUNT];
+
+INLINE bool is_known_outsider(__u64 cgroup)
+{
+	const __u64 *stamp = FOLLOWS_BINDINGS ? bindings_stamp() : NULL;
+
+	return READ_ONCE(outsiders[slot_of(cgroup)]) == cgroup + (stamp ? READ_ONCE(*stamp) : 0);
+}
+
+/* The stamp is read first, and with a barrier, so that no binding can slip in between. */
+INLINE void remember_outsider(__u64 cgroup)
+{
+	__u64 *stamp = FOLLOWS_BINDINGS ? bindings_stamp() : NULL;
+	__u64 entry = cgroup + (stamp ? __sync_fetch_and_add(stamp, 0) : 0);
+
+	if (!FOLLOWS_BINDINGS || !binding_of(cgroup))
+		outsiders[slot_of(cgroup)] = entry;
+}
+
+/* The index of the current task's slot, or SLOT_COUNT. */
+GLOBAL int seek_sandbox(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct kernfs_node *node = task->cgroups->dfl_cgrp->kn;
+	__u64 own = node->id, bound = FOLLOWS_BINDINGS ? binding_of(own) : 0;
+
+	if (bound)
+		return (int)(sandbox_by_id(bound) && !is_preparer(task->tgid) ? slot_of(bound)
+									      : SLOT_COUNT);
+#pragma nounroll
+	for (int i = 0; node && i < MAX_CGROUP_DEPTH; i++) {
+		__u64 cgroup = node->id;
+
+		if (sandbox_by_id(cgroup))
+			return (int)slot_of(cgroup);
+		node = bpf_core_field_exists(node->parent)
+			       ? node->parent
+			       : ((struct kernfs_node___6_15 *)node)->__parent;
+	}
+	remember_outsider(own);
+	return SLOT_COUNT;
+}
+
+/* Every process on the host pays for this, so the usual two answers take no search. */
 INLINE struct slot *current_sandbox(void)
 {
-	if (FOLLOWS_BINDINGS) {
-		__u32 index = current_binding();
-		struct slot *bound = bpf_map_lookup_elem(&sandboxes, &index);
+	__u64 cgroup = bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn->id;
+	struct slot *slot = sandbox_by_id(cgroup);
 
-		if (bound)
-			return bound;
-	}
-	struct kernfs_node *node = bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn;
-
-#pragma nounroll
-	for (int i = 0; i < MAX_CGROUP_DEPTH; i++) {
-		struct kernfs_node *parent =
-			bpf_core_field_exists(node->parent)
-				? node->parent
-				: ((struct kernfs_node___6_15 *)node)->__parent;
-
-		if (!parent) /* The root is never a sandbox. */
-			break;
-		struct slot *slot = sandbox_by_id(node->id);
-		if (slot)
-			return slot;
-		node = parent;
-	}
-	return NULL;
+	if (slot || is_known_outsider(cgroup))
+		return slot;
+	__u32 index = seek_sandbox();
+	return bpf_map_lookup_elem(&sandboxes, &index);
 }
 
 INLINE struct kernfs_node *parent_node(struct kernfs_node *node)

@@ -3,6 +3,19 @@
 #include <bpf/bpf.h>
 #include <string.h>
 
+/* Makes the programs forget which cgroups they have found to be in no sandbox. */
+static int change_stamp(struct enforcer *enforcer)
+{
+	int map = enforcer_map(enforcer, "binding_stamp");
+	const uint32_t key = 0;
+	uint64_t stamp = 0;
+	int err = bpf_map_lookup_elem(map, &key, &stamp);
+
+	stamp += GOLDEN_RATIO;
+	err = err ?: bpf_map_update_elem(map, &key, &stamp, BPF_ANY);
+	return err ? fail_system(err, "cannot tell the kernel of a binding") : 0;
+}
+
 int cgroup_bind(struct enforcer *enforcer, uint64_t cgroup, uint64_t sandbox)
 {
 	int map = enforcer_map(enforcer, "bound_cgroups");
@@ -11,7 +24,7 @@ int cgroup_bind(struct enforcer *enforcer, uint64_t cgroup, uint64_t sandbox)
 		(void)bpf_map_delete_elem(map, &cgroup);
 	else if (bpf_map_update_elem(map, &cgroup, &sandbox, BPF_ANY))
 		return fail_errno("cannot bind more cgroups (the limit is %d)", MAX_BOUND_CGROUPS);
-	return 0;
+	return sandbox ? change_stamp(enforcer) : 0;
 }
 
 int pattern_install(struct enforcer *enforcer, uint64_t sandbox,

@@ -3,7 +3,9 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -134,6 +136,23 @@ static int load(const struct image *image, bool bindings, const struct btf *kern
 	return 0;
 }
 
+/* The images are most of this program's file, and would stay in memory for nothing. */
+static void release_images(void)
+{
+	uintptr_t page = (uintptr_t)getpagesize();
+
+	for (size_t i = 0; i < 2 * COUNT_OF(images); i++) {
+		size_t size = 0;
+		const char *bytes =
+			images[i / 2].bytes[i % 2] ? images[i / 2].bytes[i % 2](&size) : NULL;
+		size_t skipped = -(uintptr_t)bytes % page;
+
+		if (size > skipped)
+			(void)madvise((char *)bytes + skipped, (size - skipped) / page * page,
+				      MADV_DONTNEED);
+	}
+}
+
 int objects_load(const char *map_folder, bool bindings, struct objects **out)
 {
 	AUTO(objects) *objects = xcalloc(1, sizeof(*objects));
@@ -146,6 +165,7 @@ int objects_load(const char *map_folder, bool bindings, struct objects **out)
 		if (images[i].bytes[bindings])
 			err = load(&images[i], bindings, kernel, map_folder, objects);
 	btf__free(kernel);
+	release_images();
 	if (!err)
 		*out = MOVE(objects);
 	return err;

@@ -28,7 +28,7 @@ measure_programs() {
 		mkdir build/unpacked
 		stopwatch tar-x 1 tar -C build/unpacked -xf /scratch/headers.tar
 		cd build/sources
-		stopwatch C-build 1 '"$C_BUILD" |
+		stopwatch C-build 3 '"$C_BUILD" |
 		record programs "$1"
 	rm -rf build/unpacked
 	sleep 5
@@ -89,7 +89,8 @@ measure_parts() { # SANDBOX
 measure_outside() {
 	wanted outside || return 0
 	{
-		"${@:2}" syscalls "${WARM_OPENS[@]}" changes "$PROJECT/build/objects"
+		"${@:2}" syscalls "${WARM_OPENS[@]}"
+		measure_changes "${@:2}"
 		"${@:2}" network api.example.test | grep connect
 	} | record outside "$1"
 }
@@ -126,6 +127,7 @@ used_kilobytes() {
 measure_crowd() {
 	wanted memory || return 0
 	local idle before
+	sleep 35 # The resolver ends after 30 s without a query.
 	idle=$(daemon_kilobytes) before=$(used_kilobytes)
 	mkfifo -m 666 /scratch/{up,down}
 	as_user alice crowd 1000 1 "/home/alice/.ssh/id_ed25519" "$POLICIES/10.json" \

@@ -1,4 +1,4 @@
-# Turns "TABLE COLUMN ROW VALUE" lines into Markdown tables.
+# Turns "TABLE COLUMN ROW VALUE" lines into Markdown tables. Of repeated ones, the least counts.
 
 function remember(list, table, name) {
 	if (!((list, table, name) in known)) {
@@ -50,7 +50,8 @@ function print_table(table, title,    c, r, line, rule) {
 	remember("rows", $1, $3)
 	if ($3 == "open:node_modules")
 		remember("rows", $1, "open:geometric-mean")
-	value[$1, $2, $3] = $4
+	if (!(($1, $2, $3) in value) || $4 < value[$1, $2, $3])
+		value[$1, $2, $3] = $4
 }
 
 END {

@@ -315,6 +315,8 @@ static bool has_plain_before(const struct log *log)
 
 void log_tidy(struct log *log)
 {
+	if (!log->waiting.size) /* A burst may have left it large. */
+		buffer_clear(&log->waiting);
 	if (log->compressor > 0 && waitpid(log->compressor, NULL, WNOHANG) == 0)
 		return;
 	log->compressor = 0;

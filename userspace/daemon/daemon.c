@@ -1,7 +1,6 @@
 #include "daemon/daemon.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -132,7 +131,6 @@ int daemon_serve(bool on_demand)
 	err = err ?: server_start(loop, MOVE_FD(socket), &setup, &daemon.server);
 	err = err ?: exporters_start(loop, &daemon.exporters);
 	if (!err) {
-		malloc_trim(0); /* Loading read the kernel's BTF, which is large. */
 		announce(&daemon);
 		binder_await(daemon.keeper->binder, &first_bindings);
 		(void)sd_event_set_watchdog(loop, true);

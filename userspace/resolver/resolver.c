@@ -59,17 +59,11 @@ void resolver_free(struct resolver *resolver)
 	free(resolver);
 }
 
-static int give_up(struct resolver *resolver)
-{
-	stop(resolver);
-	resolver->setup.handler(resolver->setup.owner, NULL);
-	return 0;
-}
-
 static int on_idle(sd_event_source *source, uint64_t now, void *resolver)
 {
 	(void)source, (void)now;
-	return give_up(resolver);
+	stop(resolver);
+	return 0;
 }
 
 static int on_message(sd_event_source *source, int fd, uint32_t events, void *data)
@@ -86,7 +80,9 @@ static int on_message(sd_event_source *source, int fd, uint32_t events, void *da
 		return 0;
 	}
 	say("the resolver has ended; the next look-up starts another");
-	return give_up(resolver);
+	stop(resolver);
+	resolver->setup.handler(resolver->setup.owner, NULL);
+	return 0;
 }
 
 /* A new program, not a mere fork, so that it holds nothing of the daemon's memory. */
@@ -123,7 +119,7 @@ static int start(struct resolver *resolver)
 
 	resolver->child = spawn(&resolver->setup, theirs);
 	int err = resolver->child;
-	if (err >= 0 && resolver->setup.netns_fd >= 0)
+	if (err >= 0)
 		err = sd_event_add_time_relative(loop, &resolver->idle, CLOCK_MONOTONIC, IDLE_US, 0,
 						 on_idle, resolver);
 	if (err >= 0)
@@ -142,8 +138,7 @@ int resolver_send(struct resolver *resolver, const struct dns_message *message)
 
 	if (err < 0)
 		return err;
-	if (resolver->idle)
-		(void)sd_event_source_set_time_relative(resolver->idle, IDLE_US);
+	(void)sd_event_source_set_time_relative(resolver->idle, IDLE_US);
 	if (send(sd_event_source_get_io_fd(resolver->source), message,
 		 MESSAGE_HEADER_SIZE + message->size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
 		return fail_errno("cannot reach the resolver");

@@ -1,4 +1,4 @@
-/* A resolver: a child of the daemon, with no privilege, that is started when it is needed. */
+/* A resolver: a child of the daemon, with no privilege, that runs while it is needed. */
 #pragma once
 
 #include <systemd/sd-event.h>
@@ -7,14 +7,14 @@
 
 struct resolver;
 
-/* `message` is NULL when the child has ended, and with it every request that was under way. */
+/* `message` is NULL when the child has died, and with it every request that was under way. */
 typedef void resolver_handler(void *owner, struct dns_message *message);
 
 /* The descriptors are borrowed. */
 struct resolver_setup {
 	sd_event *loop;
 	int program;  /* from resolver_open_program() */
-	int netns_fd; /* -1 for the daemon's own. In any other, the child ends when it is idle. */
+	int netns_fd; /* -1 for the daemon's own */
 	resolver_handler *handler;
 	void *owner;
 };

@@ -1,6 +1,5 @@
 #include "sandbox/loaded.h"
 
-#include <malloc.h>
 #include <sodium.h>
 
 #include "base/file.h"
@@ -154,14 +153,10 @@ struct loaded *loaded_hold(struct loaded *loaded)
 
 static void forget(struct loaded *loaded)
 {
-	bool was_large = loaded->size > MAX_SPARE_BYTES;
-
 	LIST_REMOVE(loaded, link);
 	policy_free(loaded->policy);
 	free(loaded->request);
 	free(loaded);
-	if (was_large)
-		malloc_trim(0);
 }
 
 /* The list has the latest first. */

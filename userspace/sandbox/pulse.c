@@ -1,5 +1,7 @@
 #include "sandbox/pulse.h"
 
+#include <malloc.h>
+
 #include "sandbox/live.h"
 #include "sandbox/reporting.h"
 
@@ -58,6 +60,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *data)
 	else if (clock_milliseconds(CLOCK_BOOTTIME) - pulse->told_at >= HEARTBEAT_MILLISECONDS)
 		tell_state(pulse, "heartbeat", "the daemon is running");
 	log_tidy(keeper->trail->log);
+	malloc_trim(0); /* Or what a large policy, or the kernel's BTF, once took would stay. */
 	sd_event_source_set_time_relative(source, TICK_MICROSECONDS);
 	return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
 }
