@@ -15,7 +15,7 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -Wno-unused-para
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 # Everything but a program's main.c goes into one archive, from which each takes what it needs.
-SOURCES := $(filter-out %/main.c userspace/hub/%,$(wildcard loader/*.c userspace/*/*.c userspace/cli/*/*.c))
+SOURCES := $(filter-out %/main.c userspace/hub/%,$(wildcard loader/*.c userspace/*/*.c userspace/*/*/*.c))
 ARCHIVE := $(BUILD)/libpaddock.a
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 SKELETONS += $(patsubst %.skel.h,%_bound.skel.h,$(filter-out %/bindings.skel.h,$(SKELETONS)))

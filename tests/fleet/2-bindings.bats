@@ -78,6 +78,13 @@ teardown_file() {
 	logged '.operation == "capability" and .target == "capability 21"'
 }
 
+@test "a bound service gets io_uring only if it cannot have CAP_SYS_ADMIN" {
+	local try=(sh -c 'echo io_uring - | /usr/local/bin/try-access')
+	[[ $(in_unit agent-ring "${try[@]}") == "EPERM io_uring -" ]]
+	[[ $(in_unit agent-ring-2 -p CapabilityBoundingSet=~CAP_SYS_ADMIN "${try[@]}") == "allowed io_uring -" ]]
+	[[ $(in_unit agentless "${try[@]}") == "allowed io_uring -" ]]
+}
+
 @test "systemd can still set a bound service up" {
 	run -1 in_unit agent-hardened -p PrivateDevices=yes -p PrivateTmp=yes -p ProtectSystem=strict \
 		-p User=alice sh -c 'cat /srv/agent/work/notes 2>/dev/null && cat /srv/agent/key'

@@ -111,6 +111,12 @@ touch: agent/new: Permission denied"
 	mode=audit make_bundle "$hook"
 	run runc run audited </dev/null
 	[[ $output == "$around"$'\n'TOKEN=* ]]
+	mode=enforce make_bundle "$hook | .process.args[2] = \"exec sleep 600\""
+	runc run --detach adopted </dev/null &>/dev/null 3>&-
+	systemctl restart paddock
+	run -1 runc exec adopted cat agent/key agent/work/notes
+	[[ $output == *"'agent/key': Permission denied"* && $output == *plain* ]]
+	runc delete --force adopted
 	paddock detach --cgroup /around
 	mode=enforce make_bundle "$hook"
 	run runc run alone </dev/null

@@ -1,7 +1,7 @@
 /* A path in either grammar, then a line to match: the automaton and the explanation agree. */
 #include <string.h>
 
-#include "policy/compile.h"
+#include "policy/compiler/compile.h"
 #include "policy/spelling.h"
 
 #define LONGEST 40 /* Longer ones spend the run on explosions. */

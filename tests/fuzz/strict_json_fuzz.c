@@ -1,6 +1,6 @@
 /* What the strict reader accepts has a line for each value. */
 #include "base/cleanup.h"
-#include "policy/strict_json.h"
+#include "policy/formats/strict_json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,7 +3,7 @@
  * Adds one record of every kind to the log in FOLDER/log, or else a sandbox with COUNT refusals.
  * $LOG_BYTES limits the size of the log.
  */
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 #include "support/stage.h"
 
 static void add_every_operation(struct sandbox *sandbox)

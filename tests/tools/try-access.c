@@ -1,7 +1,9 @@
 /* For each line "OPERATION PATH" on stdin, makes the real system call and prints how it went. */
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
@@ -27,6 +29,8 @@ static int try_operation(const char *operation, const char *path)
 {
 	if (equals(operation, "exec"))
 		return try_exec(path);
+	if (equals(operation, "io_uring"))
+		return syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){0}) < 0 ? errno : 0;
 	bool existed = access(path, F_OK) == 0;
 	AUTO_CLOSE int fd =
 		open(path, equals(operation, "read") ? O_RDONLY : O_WRONLY | O_CREAT, 0600);

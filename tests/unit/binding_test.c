@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "container/bundle.h"
 #include "policy/cgroup_pattern.h"
-#include "policy/host_config.h"
-#include "policy/strict_json.h"
+#include "policy/formats/host_config.h"
+#include "policy/formats/strict_json.h"
 #include "policy_fixture.h"
 
 static void patterns(void **state)

@@ -1,6 +1,6 @@
 /* The automaton against a naive evaluator that shares no code with it, on random policies. */
 #include "base/text.h"
-#include "policy/compile.h"
+#include "policy/compiler/compile.h"
 #include "unit/policy_fixture.h"
 
 #define POLICIES 150

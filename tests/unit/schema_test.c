@@ -1,8 +1,8 @@
 /* The schemas name the keys that the code reads, with the same types, and no others. */
 #include "base/text.h"
-#include "policy/host_config.h"
-#include "policy/keys.h"
-#include "policy/strict_json.h"
+#include "policy/formats/host_config.h"
+#include "policy/formats/keys.h"
+#include "policy/formats/strict_json.h"
 #include "support/unit.h"
 
 static const cJSON *member(const cJSON *object, const char *name)

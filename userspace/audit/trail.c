@@ -7,7 +7,7 @@
 #include "audit/reader.h"
 #include "audit/recorder.h"
 #include "audit/rule_list.h"
-#include "policy/host_config.h"
+#include "policy/formats/host_config.h"
 
 #define MAX_WAITING_SIZE (2 << 20)
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "policy/bounds.h"
-#include "policy/strict_json.h"
+#include "policy/formats/strict_json.h"
 
 #define BLANKS " \t\r\n"
 

@@ -2,7 +2,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/session.h"
-#include "sandbox/network_approvals.h"
+#include "sandbox/network/approvals.h"
 
 static struct network *network_of(void *context)
 {

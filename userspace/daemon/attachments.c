@@ -6,7 +6,7 @@
 #include "binding_maps.h"
 #include "daemon/daemon.h"
 #include "daemon/session.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 
 static int check_root(const struct client *client)
 {

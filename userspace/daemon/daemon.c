@@ -12,7 +12,7 @@
 #include "daemon/exporters.h"
 #include "daemon/requests.h"
 #include "host.h"
-#include "sandbox/binder.h"
+#include "sandbox/binding/binder.h"
 
 #define LOCK_FILE RUN_FOLDER "/lock"
 /* Four or so for each sandbox, and one for each client. */

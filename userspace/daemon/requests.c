@@ -7,7 +7,7 @@
 #include "daemon/feeds.h"
 #include "daemon/inside.h"
 #include "daemon/session.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 #include "sandbox/reporting.h"
 
 /* Beside one connection for each sandbox. */

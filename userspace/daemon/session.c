@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "daemon/feeds.h"
-#include "sandbox/network_approvals.h"
+#include "sandbox/network/approvals.h"
 
 #define MAX_COMMAND_SIZE 1024
 #define MAX_NOTICES 32

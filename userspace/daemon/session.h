@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/server.h"
-#include "sandbox/binder.h"
+#include "sandbox/binding/binder.h"
 #include "sandbox/live.h"
 
 struct session {

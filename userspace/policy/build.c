@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "policy/bounds.h"
 #include "policy/builder.h"
-#include "policy/compile.h"
-#include "policy/strict_json.h"
+#include "policy/compiler/compile.h"
+#include "policy/formats/strict_json.h"
 
 void add_pattern(struct builder *builder, const struct rule *rule, enum input input,
 		 struct effect effect, const char *prefix, const char *tail)

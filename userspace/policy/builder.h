@@ -4,6 +4,11 @@
 #include "policy/places.h"
 #include "policy/rules.h"
 
+#define ESSENTIAL (MARK_READ_OPEN | MARK_FINAL_OPEN)
+#define ESSENTIAL_WRITE (ESSENTIAL | MARK_WRITE_GRANT | MARK_WRITE_RESET)
+
+extern const char protected_hint[];
+
 /* A link that a grant leads through. Whether it may is known only once all grants are. */
 struct followed_link {
 	size_t pattern;
@@ -35,7 +40,8 @@ int gather_rules(struct builder *builder);
 void apply_locks(struct builder *builder);
 /* profile.c: the defaults and built-in profiles, as rules and patterns. */
 int add_built_in_rules(struct builder *builder);
-/* client.c: more of those. */
+/* defaults.c, client.c: parts of that. */
+void add_defaults(struct builder *builder);
 void add_package_cache(struct builder *builder);
 void add_client_rules(struct builder *builder);
 /* file_rules.c, host_rules.c, program_rules.c: the patterns of one rule. */

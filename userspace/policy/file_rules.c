@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "policy/builder.h"
+#include "policy/formats/strict_json.h"
 #include "policy/glob.h"
 #include "policy/spelling.h"
-#include "policy/strict_json.h"
 
 #define ANY_DEPTH "/**/"
 

@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "policy/builder.h"
-#include "policy/intern.h"
+#include "policy/compiler/intern.h"
 
 /* One policy is enough for these. Every other bit grants, and needs both. */
 #define RESTRICTIONS                                                                               \

@@ -7,7 +7,7 @@
 #include "policy/builder.h"
 #include "policy/client.h"
 #include "policy/domain.h"
-#include "policy/strict_json.h"
+#include "policy/formats/strict_json.h"
 
 static char *copy_unless_empty(const char *text)
 {

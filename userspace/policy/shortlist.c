@@ -5,8 +5,8 @@
 #include "policy/shortlist.h"
 
 #include "base/text.h"
+#include "policy/compiler/intern.h"
 #include "policy/glob.h"
-#include "policy/intern.h"
 
 /* A prefix that more patterns share, such as the working directory, is a poor clue. */
 #define CROWD 4

@@ -5,8 +5,8 @@
 #include "policy/builder.h"
 #include "policy/client.h"
 #include "policy/domain.h"
-#include "policy/settings.h"
-#include "policy/strict_json.h"
+#include "policy/formats/settings.h"
+#include "policy/formats/strict_json.h"
 #include "policy/trust.h"
 
 #define INLINE_SOURCE "--settings"

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "policy/builder.h"
-#include "policy/strict_json.h"
+#include "policy/formats/strict_json.h"
 
 #define TRUST_FORMAT 1
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cgroup.h"
 #include "rule_maps.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 #include "sandbox/loaded.h"
 #include "sandbox/record.h"
 #include "sandbox/reporting.h"

@@ -12,7 +12,7 @@
 #include "host.h"
 #include "ring.h"
 #include "sandbox/adopt.h"
-#include "sandbox/binder.h"
+#include "sandbox/binding/binder.h"
 #include "sandbox/compiler.h"
 #include "sandbox/live.h"
 #include "sandbox/loaded.h"

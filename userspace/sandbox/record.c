@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 
 #define RECORD_FORMAT 1
 #define MAX_RECORD_SIZE (4 << 20)

@@ -3,7 +3,7 @@
 #include "audit/ancestry.h"
 #include "audit/line.h"
 #include "base/text.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 #include "sandbox/loaded.h"
 #include "sandbox/space.h"
 

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "cgroup.h"
 #include "rule_maps.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 #include "sandbox/live.h"
 #include "sandbox/loaded.h"
 #include "sandbox/record.h"

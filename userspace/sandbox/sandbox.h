@@ -4,7 +4,7 @@
 #include "audit/recorder.h"
 #include "mounts/view.h"
 #include "sandbox/keeper.h"
-#include "sandbox/network.h"
+#include "sandbox/network/network.h"
 
 #define ID_DIGITS 12
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "policy/builder.h"
 #include "policy/client.h"
-#include "policy/strict_json.h"
+#include "policy/formats/strict_json.h"
 
 /* What the client may change, and what runs or is trusted later. */
 static const char *const not_for_editing[] = {"backups/**", "plugins/store/**", "rm-guard/**",

@@ -1,9 +1,9 @@
-#include "policy/host_config.h"
+#include "policy/formats/host_config.h"
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "policy/keys.h"
-#include "policy/strict_json.h"
+#include "policy/formats/keys.h"
+#include "policy/formats/strict_json.h"
 
 const struct host_option host_options[] = {
 	{"allowAuditMode", offsetof(struct host_config, allow_audit_mode), 0},

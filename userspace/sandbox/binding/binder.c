@@ -1,11 +1,11 @@
-#include "sandbox/binder.h"
+#include "sandbox/binding/binder.h"
 
 #include <fcntl.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "binding_maps.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 
 #define TICK_MICROSECONDS 500000
 /* The lists that were last in force, in the form of the host configuration. */

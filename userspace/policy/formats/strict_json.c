@@ -1,4 +1,4 @@
-#include "policy/strict_json.h"
+#include "policy/formats/strict_json.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "policy/intern.h"
+#include "policy/compiler/intern.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "policy/bounds.h"
-#include "policy/compile.h"
+#include "policy/compiler/compile.h"
 
 /* The roots come first and are nobody's children, so 0 ends a list. */
 struct trie_node {

@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
-#include "policy/compile.h"
+#include "policy/compiler/compile.h"
 
 #define SLASH_LABEL ('/' << LABEL_VALUE_SHIFT | LABEL_BYTE)
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/inotify.h>
 
-#include "sandbox/network_private.h"
+#include "sandbox/network/private.h"
 
 /* Hosts files that are mounted from elsewhere are read again at the next change of policy. */
 static int on_change_in_etc(sd_event_source *source, const struct inotify_event *event, void *data)

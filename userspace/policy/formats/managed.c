@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "policy/bounds.h"
-#include "policy/settings.h"
-#include "policy/strict_json.h"
+#include "policy/formats/settings.h"
+#include "policy/formats/strict_json.h"
 
 static int is_drop_in(const struct dirent *entry)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "resolver/name_files.h"
-#include "sandbox/network_private.h"
+#include "sandbox/network/private.h"
 
 static void lookup_end(struct lookup *lookup)
 {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "binding_maps.h"
 #include "policy/cgroup_pattern.h"
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 
 static char *mounted_path(const struct keeper *keeper, const char *cgroup)
 {

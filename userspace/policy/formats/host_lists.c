@@ -2,8 +2,8 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "policy/cgroup_pattern.h"
-#include "policy/host_config.h"
-#include "policy/strict_json.h"
+#include "policy/formats/host_config.h"
+#include "policy/formats/strict_json.h"
 
 static const struct path_key {
 	const char *name;

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "resolver/name_files.h"
-#include "sandbox/network_private.h"
+#include "sandbox/network/private.h"
 
 /* Index 0 gives port 0, which stands for all that no rule names. Returns -1 after the last. */
 static int port_at(const struct policy *policy, size_t index)

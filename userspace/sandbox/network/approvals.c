@@ -1,9 +1,9 @@
-#include "sandbox/network_approvals.h"
+#include "sandbox/network/approvals.h"
 
 #include <arpa/nameser.h>
 
 #include "base/text.h"
-#include "sandbox/network_private.h"
+#include "sandbox/network/private.h"
 
 #define MAX_WAITING 64     /* look-ups of one sandbox; further ones are refused at once */
 #define MAX_REMEMBERED 256 /* answers for one sandbox */

@@ -1,4 +1,4 @@
-#include "sandbox/binding.h"
+#include "sandbox/binding/binding.h"
 
 #include <fcntl.h>
 #include <sodium.h>
@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/binder.h"
+#include "sandbox/binding/binder.h"
 #include "sandbox/record.h"
 #include "sandbox/reporting.h"
 

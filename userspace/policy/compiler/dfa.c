@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "policy/bounds.h"
-#include "policy/compile.h"
+#include "policy/compiler/compile.h"
 
 /* A way on from the current state: any byte that `label` takes leads to `position`. */
 struct move {

@@ -1,8 +1,8 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "policy/keys.h"
-#include "policy/settings.h"
+#include "policy/formats/keys.h"
+#include "policy/formats/settings.h"
 
 static const char tool_only[] = "steers the agent's own tool, not the kernel";
 

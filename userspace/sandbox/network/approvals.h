@@ -1,7 +1,7 @@
 /* Asking a user about unlisted domains. Callers make sure that the user is outside any sandbox. */
 #pragma once
 
-#include "sandbox/network.h"
+#include "sandbox/network/network.h"
 
 struct question {
 	const char *sandbox, *domain;

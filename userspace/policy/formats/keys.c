@@ -1,4 +1,4 @@
-#include "policy/keys.h"
+#include "policy/formats/keys.h"
 
 #include <ctype.h>
 

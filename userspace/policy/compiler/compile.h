@@ -2,8 +2,8 @@
 #pragma once
 
 #include "automaton.h"
+#include "policy/compiler/intern.h"
 #include "policy/glob.h"
-#include "policy/intern.h"
 #include "policy/pattern.h"
 
 struct compilation {

@@ -1,4 +1,4 @@
-#include "policy/settings.h"
+#include "policy/formats/settings.h"
 
 #include <ctype.h>
 
@@ -6,9 +6,9 @@
 #include "policy/bounds.h"
 #include "policy/client.h"
 #include "policy/domain.h"
-#include "policy/keys.h"
+#include "policy/formats/keys.h"
+#include "policy/formats/strict_json.h"
 #include "policy/spelling.h"
-#include "policy/strict_json.h"
 
 struct reader {
 	struct rules *rules;

@@ -1,7 +1,7 @@
 /* Lays the automaton out as rows. The kernel reads them in pages, and pays for each change. */
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "policy/compile.h"
+#include "policy/compiler/compile.h"
 
 struct layout {
 	const struct dfa *dfa;

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "resolver/name_files.h"
-#include "sandbox/network_private.h"
+#include "sandbox/network/private.h"
 
 #define ID_SIZE 2
 #define MAX_CACHED_SIZE 1232

@@ -4,7 +4,7 @@
  */
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "policy/compile.h"
+#include "policy/compiler/compile.h"
 
 struct block {
 	uint32_t first, end; /* in `order` */

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "sandbox/network_private.h"
+#include "sandbox/network/private.h"
 
 #define DNS_HEADER_SIZE 12
 #define STREAM_IDLE_US (10 * US_PER_SECOND)

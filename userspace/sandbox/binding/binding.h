@@ -1,6 +1,6 @@
 /*
  * A binding is a sandbox around cgroups that something else made. All cgroups that match it share
- * that one sandbox, so it is ready before they are. binding.c has its life, binding_cgroups.c its
+ * that one sandbox, so it is ready before they are. binding.c has its life, cgroups.c its
  * place in the cgroup tree, and binder.c keeps all bindings in step with their files.
  */
 #pragma once

@@ -7,7 +7,7 @@
 #include "resolver/addresses.h"
 #include "resolver/netns.h"
 #include "resolver/resolver.h"
-#include "sandbox/network.h"
+#include "sandbox/network/network.h"
 
 #define MAX_ANSWERS 1024 /* pairs of name and address that a sandbox keeps; the oldest goes */
 #define MAX_HOSTS_ANSWERS (MAX_ANSWERS / 2)
@@ -142,7 +142,7 @@ static inline uint64_t clock_ns(clockid_t clock)
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-/* network_grants.c: from a policy and the answers so far to entries in the kernel. */
+/* grants.c: from a policy and the answers so far to entries in the kernel. */
 /* HOST_ALLOWED if the name is of use on any port. */
 enum host_verdict name_verdict(const struct policy *policy, const char *name);
 void answers_load(struct network_member *member);
@@ -153,7 +153,7 @@ int grants_add_answer(struct network_member *member, const char *name,
 		      const union address *address);
 int grants_follow_hosts_file(struct network_member *member);
 
-/* network_stations.c: queries in, replies out. */
+/* stations.c: queries in, replies out. */
 int station_acquire(struct network *network, int netns_fd, uint16_t port, struct station **out);
 void station_release(struct station *station);
 void dns_client_reply(const struct dns_client *client, const uint8_t *reply, size_t size);
@@ -161,7 +161,7 @@ void dns_client_hold(const struct dns_client *client);
 void dns_client_release(const struct dns_client *client);
 void streams_stop(struct network_member *member);
 
-/* network_lookups.c: a query's way through the resolver and the policy. */
+/* lookups.c: a query's way through the resolver and the policy. */
 void lookup_start(struct network_member *member, const struct dns_client *client,
 		  const uint8_t *query, size_t size);
 bool is_plain_name(const char *name);
@@ -171,7 +171,7 @@ void lookups_end(struct network_member *member);
 /* Their owners are the network, and a member with a resolver of its own. */
 resolver_handler lookups_on_message, lookups_on_own_message;
 
-/* network_recent.c: replies to repeat, and refusals not to. */
+/* recent.c: replies to repeat, and refusals not to. */
 bool cache_reply_to(struct network_member *member, const struct dns_client *client,
 		    const uint8_t *query, size_t size);
 void cache_add(const struct lookup *lookup, const struct dns_message *reply);
@@ -182,7 +182,7 @@ bool is_search_variant(const struct lookup *lookup);
 void report_lookup(const struct lookup *lookup, enum reason reason, const union address *address);
 void refusals_clear(struct network_member *member);
 
-/* network_approvals.c */
+/* approvals.c */
 /* True if the look-up now waits for an approver. */
 bool approval_await(struct lookup *lookup);
 void approvals_on_new_policy(struct network_member *member);
