@@ -2,7 +2,7 @@ BUILD ?= build
 CLANG ?= clang
 # Ubuntu's /usr/sbin/bpftool is a wrapper that only works with the running kernel's tools.
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 LIBRARIES := libbpf libelf zlib libcjson libsystemd libsodium libcares ldns libcurl libmicrohttpd
 INCLUDES := -Ibpf -Iloader -Iuserspace -I$(BUILD)/generated

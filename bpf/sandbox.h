@@ -56,7 +56,7 @@ INLINE void remember_outsider(__u64 cgroup)
 		outsiders[slot_of(cgroup)] = entry;
 }
 
-/* The index of the current task's slot, or SLOT_COUNT. */
+/* For a task that is not in a sandbox's own cgroup: the index of its slot, or SLOT_COUNT. */
 GLOBAL int seek_sandbox(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -67,14 +67,15 @@ GLOBAL int seek_sandbox(void)
 		return (int)(sandbox_by_id(bound) && !is_preparer(task->tgid) ? slot_of(bound)
 									      : SLOT_COUNT);
 #pragma nounroll
-	for (int i = 0; node && i < MAX_CGROUP_DEPTH; i++) {
-		__u64 cgroup = node->id;
-
-		if (sandbox_by_id(cgroup))
-			return (int)slot_of(cgroup);
+	for (int i = 0; i < MAX_CGROUP_DEPTH; i++) {
 		node = bpf_core_field_exists(node->parent)
 			       ? node->parent
 			       : ((struct kernfs_node___6_15 *)node)->__parent;
+		if (!node)
+			break;
+		__u64 cgroup = node->id;
+		if (sandbox_by_id(cgroup))
+			return (int)slot_of(cgroup);
 	}
 	remember_outsider(own);
 	return SLOT_COUNT;
