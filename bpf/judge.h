@@ -95,22 +95,24 @@ INLINE int check_knowing(struct slot *slot, struct dentry *dentry, enum operatio
 	bool opening = operation == OP_READ || operation == OP_WRITE;
 	bool is_busy =
 		opening || operation == OP_CREATE || operation == OP_REMOVE || known.is_frequent;
-	struct search search;
+	union effort effort;
+	struct search *search = &effort.search;
 
-	search.folder = 0;
+	search->folder = 0;
 	if (acting_for_mounter() ||
-	    (is_busy && allowed_at_a_glance(slot, dentry, access, &search)) || has_no_name(dentry))
+	    (is_busy && allowed_at_a_glance(slot, dentry, access, &effort.glance)) ||
+	    has_no_name(dentry))
 		return 0;
-	search = (struct search){.folder = search.folder,
-				 .folder_print = search.folder ? search.folder_print : 0};
-	enum reason reason = judge(slot, dentry, access, &search);
+	*search = (struct search){.folder = search->folder,
+				  .folder_print = search->folder ? search->folder_print : 0};
+	enum reason reason = judge(slot, dentry, access, search);
 	if (!reason)
 		return 0;
 	if ((opening || operation == OP_TRUNCATE) &&
 	    held_as_stdio((__u64)BPF_CORE_READ(dentry, d_inode), access))
 		return 0;
 	if (reason == REASON_POLICY && !(access & (ACCESS_SOCKET | ACCESS_DEVICE))) {
-		int result = make_exception(slot, dentry, operation, search.walk.verdict, known);
+		int result = make_exception(slot, dentry, operation, search->walk.verdict, known);
 
 		if (result <= 0)
 			return hook_result(result);
@@ -182,29 +184,30 @@ INLINE int check_new_name(struct slot *slot, struct dentry *from, struct dentry 
 			  enum operation operation)
 {
 	__u32 access = ACCESS_WRITE | kind_of(from->d_inode);
-	struct search search = {0};
+	union effort effort = {.search = {0}};
+	struct search *search = &effort.search;
 
 	if (acting_for_mounter() || (S_ISREG(BPF_CORE_READ(from, d_inode, i_mode)) &&
-				     allowed_at_a_glance(slot, to, access, &search) &&
-				     allowed_at_a_glance(slot, from, access, &search)))
+				     allowed_at_a_glance(slot, to, access, &effort.glance) &&
+				     allowed_at_a_glance(slot, from, access, &effort.glance)))
 		return 0;
-	enum reason reason = judge(slot, to, access, &search);
+	enum reason reason = judge(slot, to, access, search);
 	if (reason)
 		return refuse_name(slot, to, operation, access, reason, EACCES);
-	struct prospect target = prospect_of(&search.walk, access);
+	struct prospect target = prospect_of(&search->walk, access);
 
-	reason = judge(slot, from, access, &search);
+	reason = judge(slot, from, access, search);
 	if (reason)
 		return refuse_name(slot, from, operation, access, reason,
 				   operation == OP_LINK ? EXDEV : EACCES);
 	bool keeps_rules;
 	if (access & ACCESS_NOT_FOLDER)
-		keeps_rules = !target.reachable || decide(search.walk.verdict, ACCESS_SOCKET) ||
+		keeps_rules = !target.reachable || decide(search->walk.verdict, ACCESS_SOCKET) ||
 			      !S_ISSOCK(BPF_CORE_READ(from, d_inode, i_mode));
 	else
-		keeps_rules = target.table == search.walk.table && enter_folder(&search.walk) &&
-			      states_within(&target.position, &search.walk.position) &&
-			      states_within(&search.walk.position, &target.position);
+		keeps_rules = target.table == search->walk.table && enter_folder(&search->walk) &&
+			      states_within(&target.position, &search->walk.position) &&
+			      states_within(&search->walk.position, &target.position);
 	return keeps_rules
 		       ? 0
 		       : refuse_name(slot, from, operation, access, REASON_CHANGES_RULES, EXDEV);

@@ -31,9 +31,9 @@ enum outcome {
 
 /* A search for one file's position. Numbers only, so that global functions can take it. */
 struct search {
-	struct walk walk;
 	__u64 folder, folder_print; /* the file's parent; 0 until its print has been taken */
-	__u64 at, print;            /* how far the search has got */
+	struct walk walk;
+	__u64 at, print; /* how far the search has got */
 	/* The way down is found by climbing, a few folders at a time. */
 	__u64 trail[TRAIL_LENGTH];
 	__u16 height, left;

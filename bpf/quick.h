@@ -22,6 +22,15 @@ struct glance {
 	};
 };
 
+/*
+ * A program has 512 bytes for its deepest chain of calls, so the two share their place. They also
+ * start alike, so that a search after a glance has the folder's print, and is spared the climb.
+ */
+union effort {
+	struct glance glance;
+	struct search search;
+};
+
 /* Global, since only there is the folder's address a number. */
 GLOBAL __u64 glance_key(const struct glance *glance)
 {
@@ -125,13 +134,10 @@ INLINE bool cache_from_parent(struct glance *glance, struct dentry *folder, __u6
 	return cached;
 }
 
-/*
- * Sets the folder and its print in `search`, which spares a search the climb. Not inlined, so that
- * its stack is free again by then: a program has 512 bytes for its deepest chain of calls.
- */
+/* Not inlined, so that its stack is free again for a search. */
 static __attribute__((noinline)) bool allowed_at_a_glance(const struct slot *slot,
 							  struct dentry *file, __u32 access,
-							  struct search *search)
+							  struct glance *glance)
 {
 	union rules rules = {.word = READ_ONCE(slot->rules.word)};
 	__u32 count = READ_ONCE(file->d_seq.seqcount.sequence);
@@ -142,18 +148,16 @@ static __attribute__((noinline)) bool allowed_at_a_glance(const struct slot *slo
 	    ((access & ACCESS_WRITE) && steers_kernel(file->d_sb->s_magic)) ||
 	    !take_print(folder, &print))
 		return false;
-	struct glance glance = {(__u64)folder, print, rules, {.bytes[7] = '/'}};
+	*glance = (struct glance){(__u64)folder, print, rules, {.bytes[7] = '/'}};
 	__u32 length = READ_ONCE(file->d_name.len);
 
-	search->folder = (__u64)folder;
-	search->folder_print = print;
-	if (!copy_name(&glance, file, length))
+	if (!copy_name(glance, file, length))
 		return false;
-	__u32 verdict = glance_verdict(&glance, length, 0);
+	__u32 verdict = glance_verdict(glance, length, 0);
 
-	if (__builtin_expect(!verdict, 0) && cache_from_parent(&glance, folder, print) &&
-	    copy_name(&glance, file, length))
-		verdict = glance_verdict(&glance, length, 0);
+	if (__builtin_expect(!verdict, 0) && cache_from_parent(glance, folder, print) &&
+	    copy_name(glance, file, length))
+		verdict = glance_verdict(glance, length, 0);
 	return decide(verdict, access) && READ_ONCE(file->d_seq.seqcount.sequence) == count &&
 	       READ_ONCE(slot->rules.word) == rules.word;
 }

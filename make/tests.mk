@@ -84,6 +84,19 @@ test-soak:
 	@tests/vm/guest -t 3600 'BUILD=$(abspath $(BUILD)) CROWD_SIZE=1000 CROWD_ROUNDS=200 \
 		bats --timing --filter "^many sandboxes" tests/e2e/daemon.bats'
 
+# What the verifier accepts depends on the compiler, and newer systems build with a newer one.
+NEWER_CLANG = $(lastword $(sort $(wildcard /usr/bin/clang-[1-9][0-9])))
+test-newer-clang:
+	@make/install-packages newer-clang
+	+@$(MAKE) --silent BUILD=$(BUILD)/newer-clang CLANG='$$(NEWER_CLANG)' test-loading
+
+test-loading:
+	$(call prepare,guest workload test,all)
+	@for series in $(KERNELS); do \
+		tests/vm/guest -k $$series -t 300 \
+			'BUILD=$(abspath $(BUILD)) bats tests/e2e/loading' || exit; \
+	done
+
 demo:
 	$(call prepare,guest workload,all $(TOOLS))
 	@BUILD='$(abspath $(BUILD))' tests/demo/run
@@ -93,4 +106,5 @@ bench:
 	@BUILD='$(abspath $(BUILD))' KERNELS='$(KERNELS)' ONLY='$(ONLY)' SETTINGS='$(SETTINGS)' \
 		tests/bench/run
 
-.PHONY: native-programs guest-programs test test-native test-guest test-agents test-soak demo bench
+.PHONY: native-programs guest-programs test test-native test-guest test-agents test-soak \
+	test-newer-clang test-loading demo bench
