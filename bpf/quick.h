@@ -1,8 +1,7 @@
 /*
  * The common case of naming.h, cut to the bone: a short name in a folder that is in the cache, or
- * whose parent is. It
- * reads through typed pointers, which is cheap to run but dear to verify, so it serves the busiest
- * hooks only. Whatever it does not allow goes the whole way.
+ * whose parent is. It reads through typed pointers, which is cheap to run but dear to verify, so it
+ * serves the busiest hooks only. Whatever it does not allow goes the whole way.
  */
 #pragma once
 

@@ -14,7 +14,7 @@
 #define PROGRAM "paddock-dns"
 #define QUEUE_BYTES (16 << 20)
 #define RESTART_PAUSE_US 200000
-#define IDLE_US 30000000 /* longer than a look-up can take */
+#define IDLE_US 30000000 /* longer than any client waits for a reply */
 
 struct resolver {
 	struct resolver_setup setup;
@@ -59,11 +59,17 @@ void resolver_free(struct resolver *resolver)
 	free(resolver);
 }
 
+static int give_up(struct resolver *resolver)
+{
+	stop(resolver);
+	resolver->setup.handler(resolver->setup.owner, NULL);
+	return 0;
+}
+
 static int on_idle(sd_event_source *source, uint64_t now, void *resolver)
 {
 	(void)source, (void)now;
-	stop(resolver);
-	return 0;
+	return give_up(resolver);
 }
 
 static int on_message(sd_event_source *source, int fd, uint32_t events, void *data)
@@ -80,9 +86,7 @@ static int on_message(sd_event_source *source, int fd, uint32_t events, void *da
 		return 0;
 	}
 	say("the resolver has ended; the next look-up starts another");
-	stop(resolver);
-	resolver->setup.handler(resolver->setup.owner, NULL);
-	return 0;
+	return give_up(resolver);
 }
 
 /* A new program, not a mere fork, so that it holds nothing of the daemon's memory. */

@@ -7,7 +7,7 @@
 
 struct resolver;
 
-/* `message` is NULL when the child has died, and with it every request that was under way. */
+/* `message` is NULL when the child has ended, and with it every request that was under way. */
 typedef void resolver_handler(void *owner, struct dns_message *message);
 
 /* The descriptors are borrowed. */

@@ -152,6 +152,7 @@ int adopt_sandboxes(struct keeper *keeper)
 	AUTO_STRINGS names = {0};
 	int err = folder_list(keeper->cgroup_root, &names);
 
+	keeper->adopting = true;
 	FOR_EACH(name, &names)
 		err = err ?: adopt(keeper, *name);
 	if (err)
@@ -170,6 +171,7 @@ int adopt_sandboxes(struct keeper *keeper)
 			space_free(MOVE(sandbox->space));
 	adopt_views(keeper);
 	deliver_waiting_reports(keeper);
+	keeper->adopting = false;
 	LIST_EACH(sandbox, &keeper->sandboxes, link) {
 		sandbox_follow_mounts(sandbox);
 		sandbox_end_if_empty(sandbox);

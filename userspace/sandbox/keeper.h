@@ -40,6 +40,7 @@ struct keeper {
 
 	sd_event_source *reports_waiting, *tick, *after_each;
 	uint64_t stamp_at_tick, stamp_told;
+	bool adopting; /* some sandboxes and views in the kernel are not known yet */
 	bool stopping; /* what is in the kernel now stays for the next daemon */
 };
 

@@ -47,7 +47,7 @@ void space_catch_up(struct space *space)
 {
 	struct pollfd changed = {.fd = space->mountinfo_fd, .events = POLLPRI};
 
-	if (poll(&changed, 1, 0) > 0)
+	if (!space->keeper->adopting && poll(&changed, 1, 0) > 0)
 		follow_change(space);
 }
 

@@ -168,12 +168,13 @@ static void on_reply(struct lookup *lookup, struct dns_message *reply)
 	lookup_end(lookup);
 }
 
-/* A resolver is heard only on what it was asked. With no message, it has ended. */
+/* A resolver is heard only on what it has yet to answer. With no message, it has ended. */
 static void hear(struct network_member *member, const struct resolver *from,
 		 struct dns_message *message)
 {
 	LIST_EACH(lookup, &member->lookups, link) {
-		if (lookup->resolver != from || (message && message->ticket != lookup->ticket))
+		if (lookup->resolver != from || lookup->patience ||
+		    (message && message->ticket != lookup->ticket))
 			continue;
 		if (!message) {
 			lookup_end(lookup);
