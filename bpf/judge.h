@@ -104,7 +104,8 @@ INLINE int check_knowing(struct slot *slot, struct dentry *dentry, enum operatio
 	    has_no_name(dentry))
 		return 0;
 	*search = (struct search){.folder = search->folder,
-				  .folder_print = search->folder ? search->folder_print : 0};
+				  .folder_print = search->folder ? search->folder_print : 0,
+				  .count = search->folder ? search->count : 0};
 	enum reason reason = judge(slot, dentry, access, search);
 	if (!reason)
 		return 0;

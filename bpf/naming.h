@@ -32,16 +32,15 @@ enum outcome {
 /* A search for one file's position. Numbers only, so that global functions can take it. */
 struct search {
 	__u64 folder, folder_print; /* the file's parent; 0 until its print has been taken */
-	struct walk walk;
-	__u64 at, print; /* how far the search has got */
+	__u32 count;                /* of the dentry that was read last */
+	__u8 outcome;
+	struct walk walk; /* with that dentry's name */
+	__u64 parent;     /* and its parent */
+	__u64 at, print;  /* how far the search has got */
 	/* The way down is found by climbing, a few folders at a time. */
 	__u64 trail[TRAIL_LENGTH];
 	__u16 height, left;
 	__u32 spent;
-	/* Of the dentry that was read last. Its name is in `walk`. */
-	__u64 parent;
-	__u32 count;
-	__u8 outcome;
 };
 
 #define HEAD_FIELD(head, type, field)                                                              \
@@ -211,6 +210,7 @@ static long attempt(__u32 index, struct attempt_context *context)
 {
 	struct search *search = context->search;
 	union rules rules = {.word = READ_ONCE(context->slot->rules.word)};
+	__u32 count_at_print = search->count;
 
 	search->walk.table = rules.table;
 	search->walk.key.view = rules.view;
@@ -219,6 +219,9 @@ static long attempt(__u32 index, struct attempt_context *context)
 	} else {
 		__u32 count = search->count;
 
+		/* Or a new name would be judged in the place where the folder was before. */
+		if (count != count_at_print)
+			search->folder = 0;
 		search->outcome = find_folder(search, search->parent);
 		if (!search->outcome) {
 			read_dentry(search, context->file);
@@ -236,7 +239,7 @@ static long attempt(__u32 index, struct attempt_context *context)
 
 /*
  * Fills in `search->walk` for the dentry at `file`, or says why that cannot be done. A
- * caller that has just taken the folder's print may pass it in.
+ * caller that has just taken the folder's print may pass it in, with the file's count from before.
  */
 GLOBAL int locate(const struct slot *slot, struct search *search, __u64 file)
 {

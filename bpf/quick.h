@@ -14,6 +14,7 @@
 /* Numbers only, so that a global function can take it. */
 struct glance {
 	__u64 folder, print;
+	__u32 count, unused; /* the file's, from before the print */
 	union rules rules;
 	union {
 		char bytes[8 + QUICK_NAME_SIZE]; /* "/" is the last of the first eight */
@@ -147,7 +148,7 @@ static __attribute__((noinline)) bool allowed_at_a_glance(const struct slot *slo
 	    ((access & ACCESS_WRITE) && steers_kernel(file->d_sb->s_magic)) ||
 	    !take_print(folder, &print))
 		return false;
-	*glance = (struct glance){(__u64)folder, print, rules, {.bytes[7] = '/'}};
+	*glance = (struct glance){(__u64)folder, print, count, 0, rules, {.bytes[7] = '/'}};
 	__u32 length = READ_ONCE(file->d_name.len);
 
 	if (!copy_name(glance, file, length))

@@ -69,7 +69,8 @@ static int ask_and_leave(int daemon, const char *unused)
 		int err = send_start(socket, request, child);
 
 		usleep(delay);
-		if (child_result(child) || err)
+		int opened = child_result(child); /* It is refused while it awaits its policy. */
+		if (err || (opened && opened != EACCES))
 			return 1;
 	}
 	return 0;
