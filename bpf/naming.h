@@ -9,6 +9,7 @@
 #pragma once
 
 #include "folder_cache.h"
+#include "linger.h"
 
 #define TRAIL_LENGTH 2
 /* How much repeated work a file may cost while its name keeps changing, in dentries read. */
@@ -184,6 +185,7 @@ INLINE __u8 find_folder(struct search *search, __u64 folder)
 		if (bpf_loop(MAX_DEPTH + 2, add_link, &search, 0) > MAX_DEPTH + 1)
 			return REASON_NO_NAME;
 	}
+	linger();
 	search->at = folder;
 	search->print = search->folder_print;
 	search->outcome = OUTCOME_CHANGED;
@@ -191,6 +193,7 @@ INLINE __u8 find_folder(struct search *search, __u64 folder)
 	if (search->outcome || !search->left)
 		return search->outcome;
 
+	linger();
 	search->height = search->left;
 	bpf_loop(MAX_DEPTH * MAX_DEPTH / TRAIL_LENGTH, descend, &search, 0);
 	if (search->outcome)
@@ -222,7 +225,9 @@ static long attempt(__u32 index, struct attempt_context *context)
 		/* Or a new name would be judged in the place where the folder was before. */
 		if (count != count_at_print)
 			search->folder = 0;
+		linger();
 		search->outcome = find_folder(search, search->parent);
+		linger();
 		if (!search->outcome) {
 			read_dentry(search, context->file);
 			search->outcome = search->count == count
@@ -247,6 +252,7 @@ GLOBAL int locate(const struct slot *slot, struct search *search, __u64 file)
 
 	if (!slot || !search)
 		return REASON_NO_NAME;
+	linger();
 	search->spent = 0;
 	bpf_loop(RETRY_BUDGET, attempt, &context, 0);
 	if (FOLLOWS_BINDINGS)

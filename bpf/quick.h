@@ -119,11 +119,13 @@ INLINE bool is_plain(struct dentry *dentry, struct dentry *parent, __u32 count)
  */
 INLINE bool cache_from_parent(struct glance *glance, struct dentry *folder, __u64 print)
 {
+	linger();
 	__u64 key = glance_key(glance);
 	__u32 count = READ_ONCE(folder->d_seq.seqcount.sequence);
 	struct dentry *parent = READ_ONCE(folder->d_parent);
 	__u32 length = READ_ONCE(folder->d_name.len);
 
+	linger();
 	glance->folder = (__u64)parent;
 	glance->print = print - link_print(print_seed, count, (char *)parent - (char *)folder);
 	bool cached = is_plain(folder, parent, count) && copy_name(glance, folder, length) &&
@@ -144,10 +146,12 @@ static __attribute__((noinline)) bool allowed_at_a_glance(const struct slot *slo
 	struct dentry *folder = READ_ONCE(file->d_parent);
 	__u64 print;
 
+	linger();
 	if (!is_plain(file, folder, count) ||
 	    ((access & ACCESS_WRITE) && steers_kernel(file->d_sb->s_magic)) ||
 	    !take_print(folder, &print))
 		return false;
+	linger();
 	*glance = (struct glance){(__u64)folder, print, count, 0, rules, {.bytes[7] = '/'}};
 	__u32 length = READ_ONCE(file->d_name.len);
 

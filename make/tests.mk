@@ -84,6 +84,10 @@ test-soak:
 	@tests/vm/guest -t 3600 'BUILD=$(abspath $(BUILD)) CROWD_SIZE=1000 CROWD_ROUNDS=200 \
 		bats --timing --filter "^many sandboxes" tests/e2e/daemon.bats'
 
+test-races:
+	+@$(MAKE) --silent BUILD=$(BUILD)/lingering BPF_OPTIONS=-DLINGER KERNELS=$(lastword $(KERNELS)) \
+		ONLY=boundary FILTER=^races test-guest
+
 # What the verifier accepts depends on the compiler, and newer systems build with a newer one.
 NEWER_CLANG = $(lastword $(sort $(wildcard /usr/bin/clang-[1-9][0-9])))
 test-newer-clang:
@@ -107,4 +111,4 @@ bench:
 		tests/bench/run
 
 .PHONY: native-programs guest-programs test test-native test-guest test-agents test-soak \
-	test-newer-clang test-loading demo bench
+	test-races test-newer-clang test-loading demo bench
