@@ -5,7 +5,9 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
@@ -27,7 +29,7 @@ static int attach_empty(const struct bpf_program *model, int root_cgroup)
 				    COUNT_OF(allow), &options);
 	int link = on_cgroup ? bpf_link_create(program, root_cgroup, place, NULL)
 			     : bpf_raw_tracepoint_open(NULL, program);
-	return link < 0 ? link : fcntl(link, F_SETFD, 0);
+	return link < 0;
 }
 
 static int attach_all(const char *path, int root_cgroup)
@@ -49,13 +51,17 @@ static int attach_all(const char *path, int root_cgroup)
 
 int main(int argc, char **argv)
 {
-	int root_cgroup = open("/sys/fs/cgroup", O_RDONLY | O_CLOEXEC), at = 1;
+	int root_cgroup = open("/sys/fs/cgroup", O_RDONLY | O_CLOEXEC), at = 1, status;
+	pid_t child;
 
 	libbpf_set_print(NULL);
 	while (at < argc && !equals(argv[at], "--") && attach_all(argv[at], root_cgroup) == 0)
 		at++;
-	if (at + 1 < argc && equals(argv[at], "--"))
-		execvp(argv[at + 1], argv + at + 1);
+	/* This process holds the links, since each descriptor would add to the command's forks. */
+	if (at + 1 < argc && equals(argv[at], "--") &&
+	    posix_spawnp(&child, argv[at + 1], NULL, NULL, argv + at + 1, environ) == 0 &&
+	    waitpid(child, &status, 0) == child)
+		return status != 0;
 	perror("empty-hooks");
 	return 1;
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "support/clock.h"
 
+#define ROUNDS 9
 #define REPEATS 100
 
 static const char *name;
@@ -64,7 +65,7 @@ static void measure(const char *label, void (*work)(void), int repeats)
 {
 	uint64_t best = UINT64_MAX;
 
-	for (int round = 0; round < 3; round++) {
+	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t start = nanoseconds();
 
 		for (int i = 0; i < repeats; i++)

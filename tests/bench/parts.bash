@@ -90,7 +90,9 @@ measure_outside() {
 	wanted outside || return 0
 	{
 		"${@:2}" syscalls "${WARM_OPENS[@]}"
-		measure_changes "${@:2}"
+		for _ in {1..5}; do
+			time_changes "${@:2}"
+		done
 		"${@:2}" network api.example.test | grep connect
 	} | record outside "$1"
 }
@@ -112,7 +114,7 @@ measure_bindings() {
 daemon_kilobytes() {
 	local daemon pid
 	daemon=$(<"$DAEMON_PID_FILE")
-	for pid in "$daemon" $(pgrep -P "$daemon"); do
+	for pid in "$daemon" $(pgrep -P "$daemon" || true); do
 		cat "/proc/$pid/smaps_rollup"
 	done | awk '/^Pss:/ { sum += $2 } END { print sum }'
 }
