@@ -11,6 +11,13 @@
 /* A bound sandbox has no cgroup of its own. Its slot holds its id and this bit instead. */
 #define BOUND_BIT (1ULL << 63)
 
+/* Words that the daemon sets, to spare the programs look-ups. */
+enum binding_word {
+	WORD_STAMP,           /* changes after each cgroup that the daemon binds */
+	WORD_NO_SANDBOX_ONLY, /* 1 while that list is empty */
+	WORD_COUNT,
+};
+
 /* One cgroup's name. Without a star, `star` equals `length`. */
 struct pattern_part {
 	__u8 length, star;

@@ -148,9 +148,10 @@ INLINE void set_preparer(__u32 pid, bool prepares)
 
 INLINE bool runtime_brings_in(struct task_struct *task)
 {
+	__u64 cgroup = task->cgroups->dfl_cgrp->kn->id;
 	char name[16];
 
-	if (!binding_of(task->cgroups->dfl_cgrp->kn->id) || current_sandbox())
+	if (is_known_outsider(cgroup) || !binding_of(cgroup) || current_sandbox())
 		return false;
 	bpf_get_current_comm(name, sizeof(name));
 	return !bpf_strncmp(name, sizeof(name), "runc") || !bpf_strncmp(name, sizeof(name), "crun");
@@ -285,6 +286,10 @@ INLINE bool is_sandbox_only(const void *name)
 SEC("lsm/bprm_check_security")
 int BPF_PROG(start_outside, struct linux_binprm *exec)
 {
+	const __u64 *has_no_list = binding_word(WORD_NO_SANDBOX_ONLY);
+
+	if (has_no_list && *has_no_list)
+		return 0;
 	const char *typed = BPF_CORE_READ(exec, filename);
 	const void *resolved = BPF_CORE_READ(exec, file, f_path.dentry, d_name.name);
 	struct base_name name = {typed, typed};

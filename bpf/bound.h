@@ -30,11 +30,11 @@ SPARSE_MAP(sandbox_only, 256, char[PROGRAM_NAME_SIZE], __u32);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
+	__uint(max_entries, WORD_COUNT);
 	__uint(pinning, LIBBPF_PIN_BY_NAME);
 	__type(key, __u32);
 	__type(value, __u64);
-} binding_stamp SEC(".maps");
+} binding_words SEC(".maps");
 
 /* The sandbox that covers the cgroup, or 0. */
 INLINE __u64 binding_of(__u64 cgroup)
@@ -49,10 +49,7 @@ INLINE bool is_preparer(__u32 pid)
 	return bpf_map_lookup_elem(&preparers, &pid);
 }
 
-/* Changes after each cgroup that the daemon binds. */
-INLINE __u64 *bindings_stamp(void)
+INLINE __u64 *binding_word(__u32 index)
 {
-	__u32 key = 0;
-
-	return bpf_map_lookup_elem(&binding_stamp, &key);
+	return bpf_map_lookup_elem(&binding_words, &index);
 }

@@ -41,7 +41,7 @@ static __u64 outsiders[SLOT_COUNT];
 
 INLINE bool is_known_outsider(__u64 cgroup)
 {
-	const __u64 *stamp = FOLLOWS_BINDINGS ? bindings_stamp() : NULL;
+	const __u64 *stamp = FOLLOWS_BINDINGS ? binding_word(WORD_STAMP) : NULL;
 
 	return READ_ONCE(outsiders[slot_of(cgroup)]) == cgroup + (stamp ? READ_ONCE(*stamp) : 0);
 }
@@ -49,7 +49,7 @@ INLINE bool is_known_outsider(__u64 cgroup)
 /* The stamp is read first, and with a barrier, so that no binding can slip in between. */
 INLINE void remember_outsider(__u64 cgroup)
 {
-	__u64 *stamp = FOLLOWS_BINDINGS ? bindings_stamp() : NULL;
+	__u64 *stamp = FOLLOWS_BINDINGS ? binding_word(WORD_STAMP) : NULL;
 	__u64 entry = cgroup + (stamp ? __sync_fetch_and_add(stamp, 0) : 0);
 
 	if (!FOLLOWS_BINDINGS || !binding_of(cgroup))

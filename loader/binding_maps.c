@@ -3,17 +3,22 @@
 #include <bpf/bpf.h>
 #include <string.h>
 
+static int word_set(struct enforcer *enforcer, uint32_t index, uint64_t value)
+{
+	if (bpf_map_update_elem(enforcer_map(enforcer, "binding_words"), &index, &value, BPF_ANY))
+		return fail_errno("cannot tell the kernel of a change in the bindings");
+	return 0;
+}
+
 /* Makes the programs forget which cgroups they have found to be in no sandbox. */
 static int change_stamp(struct enforcer *enforcer)
 {
-	int map = enforcer_map(enforcer, "binding_stamp");
-	const uint32_t key = 0;
 	uint64_t stamp = 0;
-	int err = bpf_map_lookup_elem(map, &key, &stamp);
 
-	stamp += GOLDEN_RATIO;
-	err = err ?: bpf_map_update_elem(map, &key, &stamp, BPF_ANY);
-	return err ? fail_system(err, "cannot tell the kernel of a binding") : 0;
+	if (bpf_map_lookup_elem(enforcer_map(enforcer, "binding_words"), &(uint32_t){WORD_STAMP},
+				&stamp))
+		return fail_errno("cannot read the bindings' stamp");
+	return word_set(enforcer, WORD_STAMP, stamp + GOLDEN_RATIO);
 }
 
 int cgroup_bind(struct enforcer *enforcer, uint64_t cgroup, uint64_t sandbox)
@@ -77,7 +82,7 @@ int sandbox_only_replace(struct enforcer *enforcer, const char (*names)[PROGRAM_
 		if (bpf_map_update_elem(map, names[i], &present, BPF_ANY))
 			return fail_errno("cannot give the kernel the sandboxOnly entry %s",
 					  names[i]);
-	return 0;
+	return word_set(enforcer, WORD_NO_SANDBOX_ONLY, count == 0);
 }
 
 bool kernel_has_bindings(struct enforcer *enforcer)
