@@ -61,9 +61,15 @@ $(UNCACHED_PADDOCK): $(BUILD)/userspace/cli/host/main.o $(ARCHIVE)
 native-programs: all $(TOOLS) $(UNIT_TESTS) $(FUZZERS)
 guest-programs: all $(UNCACHED_PADDOCK) $(TOOLS) $(KERNEL_TESTS) $(KERNEL_SUITES)
 
+# To stay under 20 minutes, `make test` gives these suites one kernel. `make test-rest` has the other.
+ONE_KERNEL_SUITES := cache daemon doctor learn-report policy terminal trail why
+
 test:
 	$(call prepare,hub guest workload test,native-programs guest-programs)
-	@$(RUN_TESTS) native guest
+	@LAST_KERNEL_ONLY='$(ONE_KERNEL_SUITES:%=e2e/%.bats)' $(RUN_TESTS) native guest
+
+test-rest:
+	+@$(MAKE) --silent KERNELS=$(firstword $(KERNELS)) ONLY='$(ONE_KERNEL_SUITES:%=e2e/%.bats)' test-guest
 
 test-native:
 	$(call prepare,hub workload test,native-programs)
@@ -111,4 +117,4 @@ bench:
 		tests/bench/run
 
 .PHONY: native-programs guest-programs test test-native test-guest test-agents test-soak \
-	test-races test-newer-clang test-loading demo bench
+	test-rest test-races test-newer-clang test-loading demo bench

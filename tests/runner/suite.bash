@@ -3,9 +3,10 @@
 readonly SUITE_SECONDS=600
 RUNNER=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 
-# Is this suite wanted? $ONLY holds parts of names.
+# Is this suite wanted? $ONLY holds parts of names, and $SKIP whole ones.
 selected() {
 	local part
+	[[ " ${SKIP:-} " != *" $1 "* ]] || return 1
 	for part in ${ONLY:-/}; do
 		[[ $1 != *"$part"* ]] || return 0
 	done
