@@ -100,6 +100,18 @@ head_of() {
 	[[ $status -eq 1 && $output == *'ended, with 60 violations'*'damaged records were left out'* ]]
 }
 
+@test "files that age out while verify reads the oldest are no fault" {
+	LOG_BYTES=250000 sample-log "$world" 60
+	cp "$log"/000000000000001.* "$world"
+	for _ in {1..30}; do LOG_BYTES=250000 sample-log "$world" 60; done
+	files=("$log"/*.gz)
+	intact=$(paddock verify --log "$log")
+	cp "$world"/000000000000001.* "$log"
+	[[ $(paddock verify --log "$log") == "$intact" ]]
+	rm "${files[0]}"
+	finds 'are missing'
+}
+
 @test "--since does not open files that ended before it" {
 	LOG_BYTES=2000000 sample-log "$world" 900
 	for file in "$log"/*.gz; do

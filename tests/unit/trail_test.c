@@ -280,6 +280,15 @@ static void a_daemon_that_ends_on_a_full_disk_leaves_the_count(void **state)
 	assert_int_equal(verified().problems, 0);
 }
 
+static uint64_t oldest_record(void)
+{
+	AUTO_SEGMENTS list = {0};
+
+	assert_int_equal(segments_list(log_folder, &list), 0);
+	return list.count ? list.items[0].first : 1;
+}
+
+/* How soon files age out depends on how far the compressor has come. */
 static void a_reader_keeps_up_through_rotation_and_restarts(void **state)
 {
 	AUTO(log_reader) *reader = log_reader_new(log_folder);
@@ -287,11 +296,12 @@ static void a_reader_keeps_up_through_rotation_and_restarts(void **state)
 	struct log_line line;
 
 	(void)state;
-	for (int round = 0; round < 30; round++) {
+	for (int round = 0; round < 30 || oldest_record() == 1; round++) {
 		struct sandbox *sandbox = stage_sandbox(stage, 2, false);
 
+		assert_in_range(round, 0, 300);
 		log_set_limit(stage->keeper.trail->log, SMALL_LOG);
-		stage_flood(sandbox, (uint64_t)round * 5);
+		stage_flood(sandbox, (uint64_t)round % 30 * 5);
 		stage_end(sandbox);
 		if (round % 4 == 0)
 			restart();
@@ -302,8 +312,7 @@ static void a_reader_keeps_up_through_rotation_and_restarts(void **state)
 		}
 		assert_int_equal(last.sequence, log_head(stage->keeper.trail->log)->sequence);
 	}
-	struct verify_result result = verified();
-	assert_true(result.first > 1 && !result.problems);
+	assert_int_equal(verified().problems, 0);
 }
 
 static void records_do_not_follow_a_removed_file(void **state)

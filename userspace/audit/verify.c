@@ -7,12 +7,22 @@
 #include "base/json.h"
 #include "base/text.h"
 
+struct gap {
+	struct log_line before; /* without its text */
+	uint64_t first, last;
+};
+
 struct walk {
 	const struct verify_plan *plan;
 	struct verify_result *result;
 	uint64_t kept_from; /* by the latest "log-trimmed" */
 	uint64_t highest;
 	bool after_damage;
+	/* Files can age out during the walk, and the record that says so comes later. */
+	struct {
+		struct gap *items;
+		size_t count, capacity;
+	} between_files;
 };
 
 static PRINTF_LIKE(3) void complain(struct walk *walk, const struct log_line *line,
@@ -42,6 +52,29 @@ static void complain_of_gap(struct walk *walk, const struct log_line *line, uint
 			 last);
 }
 
+static void note_gap(struct walk *walk, const struct log_line *line, uint64_t first, uint64_t last)
+{
+	if (line->number == 1)
+		*PUSH(&walk->between_files) =
+			(struct gap){{.segment = line->segment, .number = 1}, first, last};
+	else
+		complain_of_gap(walk, line, first, last);
+}
+
+static void judge_missing_files(struct walk *walk)
+{
+	struct verify_result *result = walk->result;
+
+	if (result->first > walk->kept_from)
+		complain_of_gap(walk, NULL, walk->kept_from, result->first - 1);
+	FOR_EACH(gap, &walk->between_files) {
+		if (gap->last < walk->kept_from)
+			result->first = gap->last + 1;
+		else
+			complain_of_gap(walk, &gap->before, gap->first, gap->last);
+	}
+}
+
 static void check_order(struct walk *walk, const struct log_line *line, const struct link *link)
 {
 	const struct link *before = &walk->result->head;
@@ -54,7 +87,7 @@ static void check_order(struct walk *walk, const struct log_line *line, const st
 		complain(walk, line, "record %" PRIu64 " is out of order or repeated",
 			 link->sequence);
 	else if (link->sequence > walk->highest + 1)
-		complain_of_gap(walk, line, walk->highest + 1, link->sequence - 1);
+		note_gap(walk, line, walk->highest + 1, link->sequence - 1);
 	else if (link->sequence == before->sequence + 1 && !walk->after_damage)
 		complain(walk, line,
 			 "record %" PRIu64 " was replaced, and this one does not follow it",
@@ -103,26 +136,36 @@ static void check_line(struct walk *walk, const struct log_line *line)
 	walk->after_damage = err != 0;
 }
 
+static int walk_log(struct walk *walk, struct log_reader *reader)
+{
+	struct log_line line;
+
+	for (int found; (found = log_reader_next(reader, &line));) {
+		if (found == -EBADMSG)
+			complain(walk, NULL, "%s", last_error());
+		else if (found < 0)
+			return found;
+		else
+			check_line(walk, &line);
+	}
+	return 0;
+}
+
 int verify_log(const struct verify_plan *plan, struct verify_result *result)
 {
 	AUTO(log_reader) *reader = log_reader_new(plan->folder);
 	struct walk walk = {.plan = plan, .result = result, .kept_from = 1};
-	struct log_line line;
 
 	*result = (struct verify_result){0};
 	if (chain_prepare())
 		return -EIO;
-	for (int found; (found = log_reader_next(reader, &line));) {
-		if (found == -EBADMSG)
-			complain(&walk, NULL, "%s", last_error());
-		else if (found < 0)
-			return found;
-		else
-			check_line(&walk, &line);
-	}
+	int err = walk_log(&walk, reader);
+	if (!err)
+		judge_missing_files(&walk);
+	free(walk.between_files.items);
+	if (err)
+		return err;
 	result->unfinished = log_reader_unfinished(reader);
-	if (result->first > walk.kept_from)
-		complain_of_gap(&walk, NULL, walk.kept_from, result->first - 1);
 	if (plan->expected.sequence > walk.highest)
 		complain(&walk, NULL,
 			 "the log ends at record %" PRIu64 " but had reached %" PRIu64
