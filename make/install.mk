@@ -47,4 +47,13 @@ test-fleet:
 	$(call prepare,hub deb guest workload test fleet,fleet-programs)
 	@$(RUN_TESTS) fleet
 
-.PHONY: install deb fleet-programs test-fleet
+$(BUILD)/images/tiny.tar: $(PROGRAMS) make/install.mk tests/cluster/make-images $(shell find packaging -type f)
+	rm -rf $(@D)
+	+$(MAKE) --silent install DESTDIR=$(@D)/paddock PREFIX=/opt/paddock INSTALLED_PROGRAMS='$(PROGRAMS)'
+	tests/cluster/make-images '$(abspath $(@D))'
+
+test-cluster:
+	$(call prepare,guest workload test fleet cluster,all $(TOOLS) $(BUILD)/images/tiny.tar)
+	@$(RUN_TESTS) cluster
+
+.PHONY: install deb fleet-programs test-fleet test-cluster

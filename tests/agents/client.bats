@@ -56,7 +56,7 @@ use_every_tool() {
 
 	result_is read_token 'error: *denied*'
 	result_is write_state 'error: *denied*'
-	jq -e .userID /home/alice/.claude.json
+	jq -en input.userID /home/alice/.claude.json
 	grep -q "All done" /home/alice/.claude/projects/-project/*.jsonl
 	run ! grep -E 'SECRET (key|token)' "$MOCK/script.request"
 }

@@ -131,7 +131,7 @@ only_the_client_may() {
 	inside 'paddock why read .env | grep -q "rule: */project/.env"'
 	inside 'paddock why read README.md && paddock why write $TMPDIR/a'
 	inside 'paddock events --json | grep -q "\"target\":\"/project/.env\""'
-	inside 'paddock explain --hook PostToolUse | jq -e ".hookSpecificOutput.additionalContext | test(\"read /project/.env\")"'
+	inside 'paddock explain --hook PostToolUse | jq -en "input.hookSpecificOutput.additionalContext | test(\"read /project/.env\")"'
 	inside '[[ $(paddock explain --hook PostToolUse) != *.env* ]]'
 	inside '! paddock reload'
 	inside 'echo $PADDOCK_SANDBOX >id'

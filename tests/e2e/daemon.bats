@@ -32,7 +32,7 @@ daemon_kilobytes() {
 
 @test "one user can neither see nor change another's sandbox" {
 	start_shell
-	id=$(as_user alice paddock status --json | jq -er '.sandboxes[0].id')
+	id=$(as_user alice paddock status --json | jq -enr 'input.sandboxes[0].id')
 	[[ $(paddock status) == *"$id"*alice*enforce*bash* ]]
 	[[ $(as_user bob paddock status --json) == '{"sandboxes":[]}' ]]
 	run -1 as_user bob paddock reload "$id"

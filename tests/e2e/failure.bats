@@ -29,7 +29,7 @@ teardown() { end_test; }
 open_program_tag() {
 	local link
 	link=$(bpftool -j link show pinned /sys/fs/bpf/paddock/v1/links/files-open)
-	bpftool -j prog show id "$(jq .prog_id <<<"$link")" | jq -e .tag
+	bpftool -j prog show id "$(jq .prog_id <<<"$link")" | jq -en input.tag
 }
 
 # On the loop's CPU, since older QEMUs crash when one CPU runs a hook that another is attaching.

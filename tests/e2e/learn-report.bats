@@ -27,7 +27,7 @@ setup() { begin_test; }
 	grep -q "not proposed: read /home/alice/.aws/credentials: a credential store" "$log"
 	run ! grep '^+.*\(aws\|bashrc\|\.env\)' "$log.diff"
 	patch /home/alice/.claude/settings.json "$log.diff"
-	jq -e '.sandbox.filesystem.allowWrite | sort == ["/project", "/tmp/tool.*", "~/.cache/tool"]' /home/alice/.claude/settings.json
+	jq -en 'input.sandbox.filesystem.allowWrite | sort == ["/project", "/tmp/tool.*", "~/.cache/tool"]' /home/alice/.claude/settings.json
 	rm -r /home/alice/.cache/tool
 	run -0 confined -- bash -ec "$work"
 	[[ $output == "hello from tenant.example.test" && ! -s $events ]]
@@ -35,8 +35,8 @@ setup() { begin_test; }
 }
 
 claim() { # TOPIC TARGET VERDICT [JQ_CONDITION]
-	jq -e --arg target "$2" --arg verdict "$3" \
-		".$1 | any(.target == \$target and .verdict == \$verdict and .probe == \"confirmed\" and (${4:-true}))" "$log" ||
+	jq -en --arg target "$2" --arg verdict "$3" \
+		"input.$1 | any(.target == \$target and .verdict == \$verdict and .probe == \"confirmed\" and (${4:-true}))" "$log" ||
 		{ cat "$log" && false; }
 }
 
@@ -60,7 +60,7 @@ claim() { # TOPIC TARGET VERDICT [JQ_CONDITION]
 	claim connect unlisted.invalid:443 denied
 	claim connect tenant.example.test:80 allowed '.who == "the client alone"'
 	claim exec wget denied
-	jq -e '.probes.contradicted == 0 and .managedRules[0].rule == "Edit(//project/main.c)"' "$log"
+	jq -en 'input | .probes.contradicted == 0 and .managedRules[0].rule == "Edit(//project/main.c)"' "$log"
 	[[ ! -s $MOCK/web.log && $(stat -c %x .env) == 2001* && -z $(as_user alice git status --short) ]]
 	run -0 as_user alice paddock report
 	[[ $output == *"| /project/.env | any process | denied | Read(./.env) |"* && $output != *SECRET* ]]

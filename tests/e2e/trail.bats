@@ -214,7 +214,7 @@ skip_the_floods() { # OUTPUT
 	[[ ! -e /scratch/collector/002.head ]]
 	touch $CONFIG
 	wait_until test -e /scratch/collector/002.gz
-	first_line() { zcat "/scratch/collector/$1.gz" | jq -e 'first(.. | .body? // empty)'; }
+	first_line() { zcat "/scratch/collector/$1.gz" | jq -en 'input | first(.. | .body? // empty)'; }
 	[[ $(first_line 001) == "$(first_line 002)" && $(first_line 002) == *settings-changed* ]]
 }
 

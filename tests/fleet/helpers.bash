@@ -48,11 +48,11 @@ logged() {
 
 # Usage: listed JQ_CONDITION, and unlisted JQ_CONDITION
 listed() {
-	paddock status --json | jq -e ".sandboxes | any($1)" >/dev/null
+	paddock status --json | jq -en "input.sandboxes | any($1)" >/dev/null
 }
 
 unlisted() {
-	paddock status --json | jq -e ".sandboxes | any($1) | not" >/dev/null
+	paddock status --json | jq -en "input.sandboxes | any($1) | not" >/dev/null
 }
 
 # Until /project/stop appears, tries the secret. Then prints how often it opened, and how often not.

@@ -1,6 +1,6 @@
 # Runs suites that print TAP. Each leaves its log, and a line in the tally, under $RESULTS.
 
-readonly SUITE_SECONDS=600
+readonly SUITE_SECONDS=${SUITE_SECONDS:-600}
 RUNNER=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 
 # Is this suite wanted? $ONLY holds parts of names, and $SKIP whole ones.

@@ -24,9 +24,9 @@ setup() {
 @test "check --json serves scripts, and no example has a warning" {
 	for example in laptop ci hardened; do
 		paddock check --json --settings "$examples/$example.json" >out.json
-		jq -e '.notices == [] and all(.rules[]; .warning == null)' out.json
+		jq -en 'input | .notices == [] and all(.rules[]; .warning == null)' out.json
 	done
-	jq -e '.rules[] | select(.rule == "Read(./.env)") |
+	jq -en 'input.rules[] | select(.rule == "Read(./.env)") |
 		.line == 9 and .fate == "enforced" and .paths == [env.PWD + "/.env"]' out.json
 }
 
@@ -114,7 +114,7 @@ setup() {
 
 @test "report --no-probes needs no daemon, and confirms nothing" {
 	paddock report --no-probes --json --settings "$examples/hardened.json" >out.json
-	jq -e '.probes.confirmed == 0 and any(.read[];
+	jq -en 'input | .probes.confirmed == 0 and any(.read[];
 		.target == env.PWD + "/.env" and .verdict == "denied" and .probe == "not probed")' out.json
 }
 

@@ -87,7 +87,7 @@ make_certificate() {
 		'Content-Type: application/json' 'Content-Encoding: gzip'; do
 		grep -qx "$header"$'\r' 001.head
 	done
-	zcat 001.gz | jq -e '.resourceLogs[0] | any(.resource.attributes[]; .key == "host.name") and
+	zcat 001.gz | jq -en 'input.resourceLogs[0] | any(.resource.attributes[]; .key == "host.name") and
 		all(.scopeLogs[0].logRecords[]; (.body.stringValue | fromjson) as $event |
 			(.attributes | from_entries) as $has | .severityNumber > 0 and
 			.timeUnixNano == "\($event.time)000000" and

@@ -1,4 +1,4 @@
-/* The daemon's own timer, under a clock that the test moves. make/export.mk links the wrappers. */
+/* The daemon's own timer, under a clock that the test moves. make/tests.mk links the wrappers. */
 #include "audit/event.h"
 #include "sandbox/pulse.h"
 #include "support/stage.h"

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 
+/* The first in which an event of no class may have an actor and a device. */
 #define OCSF_VERSION "1.4.0"
 #define LOG_FORMAT 1
 #define LOG_ID_DIGITS 32

@@ -7,7 +7,6 @@
 #include "audit/line.h"
 #include "base/text.h"
 
-/* The first in which an event of no class may have an actor and a device. */
 #define TYPE_UNKNOWN 0
 #define NANOSECONDS_PER_MILLISECOND 1000000
 

@@ -1,5 +1,5 @@
 {{- $image := required "set image to one built from packaging/Containerfile" .Values.image }}
-{{- $shared := dict "pins" "/sys/fs/bpf" "cgroups" "/sys/fs/cgroup" "security" "/sys/kernel/security" "run" "/run/paddock" "state" "/var/lib/paddock" }}
+{{- $shared := dict "pins" "/sys/fs/bpf" "cgroups" "/sys/fs/cgroup" "security" "/sys/kernel/security" "run" "/run/paddock" "state" "/var/lib/paddock" "managed" "/etc/claude-code" }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
