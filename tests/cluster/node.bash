@@ -25,7 +25,7 @@ start_containerd() {
 			runtime_type = "io.containerd.runc.v2"
 			options = {SystemdCgroup = true}
 		EOF
-		sed -n '/^```toml/,/^```$/{/```/!p}' "$REPOSITORY/docs/containers.md"
+		sed -n '/^...toml$/,/^...$/{//!p}' "$REPOSITORY/docs/containers.md"
 	} >/scratch/containerd.toml
 	start_server containerd --config /scratch/containerd.toml
 	eventually ctr --namespace k8s.io images import "$BUILD/images/paddock.tar"
