@@ -3,8 +3,8 @@
 #include <bpf/libbpf.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 /* The clock that programs read can be a little ahead, in nanoseconds. */
@@ -83,12 +83,9 @@ int report_ring_fd(const struct report_ring *ring)
 
 void report_ring_read(struct report_ring *ring, size_t limit)
 {
-	struct timespec now;
-
 	if (ring->left) /* Called from the handler, which is reading already. */
 		return;
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	ring->until = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec + CLOCK_SLACK;
+	ring->until = clock_ns(CLOCK_BOOTTIME) + CLOCK_SLACK;
 	ring->left = limit;
 	(void)ring_buffer__consume(ring->buffer);
 	ring->left = 0;

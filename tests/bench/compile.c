@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "policy/policy.h"
 
 #define MOST_ROUNDS 101
@@ -14,10 +15,7 @@
 
 static double now_ms(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-	return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
+	return (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID) / 1e6;
 }
 
 static int compare_times(const void *a, const void *b)

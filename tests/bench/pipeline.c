@@ -7,6 +7,7 @@
 
 #include "audit/query.h"
 #include "audit/verify.h"
+#include "base/clock.h"
 #include "support/stage.h"
 
 #define DEFAULT_COUNT 500000

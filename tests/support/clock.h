@@ -1,12 +1,8 @@
 #pragma once
 
-#include <stdint.h>
-#include <time.h>
+#include "base/clock.h"
 
 static inline uint64_t nanoseconds(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return clock_ns(CLOCK_MONOTONIC);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "sandbox/loaded.h"
 #include "sandbox/reporting.h"
@@ -123,7 +124,7 @@ static inline void stage_report(struct staged_report *out, enum operation operat
 {
 	struct report *report = &out->report;
 
-	*report = (struct report){.time = clock_milliseconds(CLOCK_BOOTTIME) * 1000000,
+	*report = (struct report){.time = clock_ns(CLOCK_BOOTTIME),
 				  .actor = {812, 811, 1000, "cat"},
 				  .ancestors = {{811, "bash"}, {790, "claude"}},
 				  .table = 1,

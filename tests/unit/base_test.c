@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -60,12 +61,27 @@ static void removal_goes_below_path_max_and_follows_no_link(void **state)
 	assert_int_equal(folder_remove(top), 0);
 }
 
+static void later_moments_never_get_earlier_times(void **state)
+{
+	uint64_t first = clock_milliseconds(CLOCK_REALTIME), last = 0;
+
+	(void)state;
+	for (int i = 0; i < 200000; i++) {
+		uint64_t time = wall_milliseconds_at(clock_ns(CLOCK_BOOTTIME));
+
+		assert_true(time >= last);
+		last = time;
+	}
+	assert_in_range(last, first, clock_milliseconds(CLOCK_REALTIME));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(foreign_bytes_become_plain_text),
 		cmocka_unit_test(only_whole_folders_are_above_a_path),
 		cmocka_unit_test(removal_goes_below_path_max_and_follows_no_link),
+		cmocka_unit_test(later_moments_never_get_earlier_times),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

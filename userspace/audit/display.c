@@ -1,5 +1,7 @@
 #include "audit/display.h"
 
+#include <time.h>
+
 #include "audit/event.h"
 #include "base/text.h"
 

@@ -5,10 +5,10 @@
 
 #include "audit/chain.h"
 #include "audit/line.h"
+#include "base/clock.h"
 #include "base/text.h"
 
 #define TYPE_UNKNOWN 0
-#define NANOSECONDS_PER_MILLISECOND 1000000
 
 enum disposition {
 	DISPOSITION_BLOCKED = 2,
@@ -20,14 +20,6 @@ static struct utsname host;
 void event_learn_host_name(void)
 {
 	uname(&host);
-}
-
-uint64_t clock_milliseconds(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / NANOSECONDS_PER_MILLISECOND;
 }
 
 /* OCSF's type for host names has no room for "_", or for what a hostile program may ask for. */
@@ -47,8 +39,7 @@ static bool is_host_name(const char *name)
 
 void event_write_opening(struct buffer *out, const struct occurrence *occurrence)
 {
-	uint64_t boot = clock_milliseconds(CLOCK_REALTIME) - clock_milliseconds(CLOCK_BOOTTIME);
-	uint64_t first = boot + occurrence->first / NANOSECONDS_PER_MILLISECOND;
+	uint64_t first = wall_milliseconds_at(occurrence->first);
 
 	line_raw(out, "{");
 	line_number(out, "time", first);
@@ -56,7 +47,7 @@ void event_write_opening(struct buffer *out, const struct occurrence *occurrence
 		return;
 	line_number(out, "count", occurrence->count);
 	line_number(out, "start_time", first);
-	line_number(out, "end_time", boot + occurrence->last / NANOSECONDS_PER_MILLISECOND);
+	line_number(out, "end_time", wall_milliseconds_at(occurrence->last));
 }
 
 static void write_common(struct buffer *out, const struct event_origin *origin,

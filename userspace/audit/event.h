@@ -1,8 +1,6 @@
 /* Events in the Open Cybersecurity Schema Framework. policy-schema/event.schema.json has them. */
 #pragma once
 
-#include <time.h>
-
 #include "audit/violation.h"
 
 enum severity {
@@ -55,8 +53,6 @@ void event_write_notice(struct buffer *out, const struct event_origin *origin,
 
 /* Events carry the host name that the last call found. */
 void event_learn_host_name(void);
-
-uint64_t clock_milliseconds(clockid_t clock);
 
 /* These find a member without parsing the event, by the order in which it is written. */
 uint64_t event_time(const char *line);

@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "audit/line.h"
+#include "base/clock.h"
 
 #define TRACKED_REPEATS 32
 #define BATCH_SIZE (128 << 10)

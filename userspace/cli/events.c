@@ -1,6 +1,7 @@
 #include "audit/display.h"
 #include "audit/event.h"
 #include "audit/query.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "audit/event.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/process.h"

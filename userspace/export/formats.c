@@ -7,6 +7,7 @@
 
 #include "audit/event.h"
 #include "audit/line.h"
+#include "base/clock.h"
 #include "base/text.h"
 
 /* RFC 5424's limits. */

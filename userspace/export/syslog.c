@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "audit/event.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "export/datagram.h"
 #include "export/formats.h"

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <stdint.h>
-#include <time.h>
+
+#include "base/clock.h"
 
 #define MIB (1024 * 1024)
 
@@ -43,8 +44,5 @@
 /* Every time in the hub is in milliseconds since 1970. */
 static inline int64_t now(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_REALTIME, &time);
-	return time.tv_sec * SECOND + time.tv_nsec / 1000000;
+	return (int64_t)clock_milliseconds(CLOCK_REALTIME);
 }

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "base/clock.h"
 #include "sandbox/live.h"
 #include "sandbox/reporting.h"
 

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "audit/mask.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cgroup.h"
 #include "rule_maps.h"
@@ -323,14 +324,6 @@ static bool has_client(const char *request_text)
 	return policy_request_from_json(json, &request) == 0 && request.has_client;
 }
 
-static uint64_t monotonic_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struct sandbox **out)
 {
 	const struct caller *caller = plan->caller;
@@ -352,11 +345,11 @@ int sandbox_create(struct keeper *keeper, const struct sandbox_plan *plan, struc
 	err = cgroup_create(keeper->enforcer, sandbox->cgroup_path, &sandbox->cgroup);
 	if (!err) {
 		sandbox_take_slot(sandbox);
-		*sandbox->slot =
-			(struct slot){.cgroup = sandbox->cgroup,
-				      .flags = plan->audit_mode ? SLOT_AUDIT : 0,
-				      .launcher = (uint32_t)caller->parent,
-				      .created = has_client(plan->request) ? monotonic_now() : 0};
+		*sandbox->slot = (struct slot){
+			.cgroup = sandbox->cgroup,
+			.flags = plan->audit_mode ? SLOT_AUDIT : 0,
+			.launcher = (uint32_t)caller->parent,
+			.created = has_client(plan->request) ? clock_ns(CLOCK_MONOTONIC) : 0};
 	}
 	err = err ?: temp_create(sandbox->temp_path, &caller->identity);
 	err = err ?: sandbox_open_recorder(sandbox, false);

@@ -9,6 +9,7 @@
 #include <sys/mount.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "boundary.h"
 
 #define BOARD "spare/board"
@@ -75,10 +76,7 @@ static void start_mover(const struct attempt *attempt, move_function *move)
 
 static long milliseconds(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return (long)clock_milliseconds(CLOCK_MONOTONIC);
 }
 
 static unsigned phases_between(unsigned first, unsigned last)

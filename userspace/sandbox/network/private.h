@@ -1,6 +1,7 @@
 /* What the files behind network.h share. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/list.h"
 #include "network_maps.h"
 #include "policy/loopback.h"
@@ -17,9 +18,6 @@
 #define MAX_STREAMS 32 /* DNS connections over TCP, for each sandbox */
 #define CACHED_REPLIES 16
 #define RECENT_REFUSALS 8
-
-#define NS_PER_SECOND 1000000000ULL
-#define US_PER_SECOND 1000000ULL
 
 /* The listeners that all sandboxes in one network namespace share. */
 struct station {
@@ -132,14 +130,6 @@ static inline struct network_slot *member_network_slot(const struct network_memb
 static inline bool member_is_audited(const struct network_member *member)
 {
 	return member->setup.slot->flags & SLOT_AUDIT;
-}
-
-static inline uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 /* grants.c: from a policy and the answers so far to entries in the kernel. */
