@@ -6,11 +6,6 @@ load ../fleet/api-server
 export PAUSE=2 # Each kubectl takes a second under emulation.
 
 start_containerd() {
-	local folder
-	for folder in usr sbin etc; do
-		[[ ! -d $ENGINES/$folder ]] || cp -rsn "$ENGINES/$folder/." "/$folder/" || true
-	done
-	ln -sf iptables-nft /usr/sbin/iptables
 	fresh_tmpfs /etc/cni/net.d
 	echo '{"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "bridge", "isDefaultGateway": true,
 		"ipam": {"type": "host-local", "subnet": "10.88.0.0/24"}}]}' >/etc/cni/net.d/pods.conflist
@@ -54,7 +49,8 @@ start_kubelet() {
 
 start_cluster() {
 	local controlling
-	export PATH=/opt/paddock/bin:$KUBERNETES:$ENGINES/usr/bin:$ENGINES/usr/sbin:$PATH
+	install_engines
+	export PATH=/opt/paddock/bin:$KUBERNETES:$PATH
 	mount --make-rshared /
 	start_mock_network --host-record="db.default.svc.internal.test,$MOCK_INTERNAL_V4"
 	in_mock_network ip route add default via "$MOCK_HOST_V4"

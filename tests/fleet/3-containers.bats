@@ -23,12 +23,7 @@ make_image() {
 }
 
 setup_file() {
-	local folder
-	for folder in usr sbin etc; do
-		[[ ! -d $ENGINES/$folder ]] || cp -rsn "$ENGINES/$folder/." "/$folder/" || true
-	done
-	ln -sf iptables-nft /usr/sbin/iptables # Docker's resolver needs it.
-	export PATH=$ENGINES/usr/bin:$ENGINES/usr/sbin:$PATH
+	install_engines
 	make_user alice
 	make_project alice
 	make_image

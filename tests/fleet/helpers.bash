@@ -10,6 +10,16 @@ property() {
 	systemctl show --value --property "$1" paddock
 }
 
+# Puts the unpacked container engines in place.
+install_engines() {
+	local folder
+	for folder in usr sbin etc; do
+		[[ ! -d $ENGINES/$folder ]] || cp -rsn "$ENGINES/$folder/." "/$folder/" || true
+	done
+	ln -sf iptables-nft /usr/sbin/iptables # Docker's resolver needs it.
+	export PATH=$ENGINES/usr/bin:$ENGINES/usr/sbin:$PATH
+}
+
 # Usage: in_unit NAME [OPTION]... COMMAND...
 in_unit() {
 	systemd-run --quiet --wait --pipe --collect --unit "$@" </dev/null

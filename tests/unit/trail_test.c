@@ -313,6 +313,9 @@ static void a_reader_keeps_up_through_rotation_and_restarts(void **state)
 		assert_int_equal(last.sequence, log_head(stage->keeper.trail->log)->sequence);
 	}
 	assert_int_equal(verified().problems, 0);
+	restart(); /* This waits for the compressor, whose copy of the first file may still be
+		      there. */
+	assert_true(verified().first > 1);
 }
 
 static void records_do_not_follow_a_removed_file(void **state)

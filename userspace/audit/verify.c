@@ -19,10 +19,7 @@ struct walk {
 	uint64_t highest;
 	bool after_damage;
 	/* Files can age out during the walk, and the record that says so comes later. */
-	struct {
-		struct gap *items;
-		size_t count, capacity;
-	} between_files;
+	ARRAY(struct gap) between_files;
 };
 
 static PRINTF_LIKE(3) void complain(struct walk *walk, const struct log_line *line,

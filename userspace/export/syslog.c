@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "audit/event.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "export/datagram.h"

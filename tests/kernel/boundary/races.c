@@ -7,7 +7,6 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <time.h>
 
 #include "base/clock.h"
 #include "boundary.h"
